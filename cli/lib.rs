@@ -1,0 +1,1 @@
+//! Optimizes shaders in one call.

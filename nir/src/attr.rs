@@ -1,0 +1,273 @@
+//! Attributes of modules, functions, variables, types and instructions.
+
+use std::ops::Index;
+
+use smallvec::SmallVec;
+
+use crate::macros::{handle, keywords};
+use crate::{Access, DebugId, FuncId, Module, Symbol, TypeId, Value};
+
+keywords! {
+    /// The attributes that the IR itself knows. Any other is [`Key::Other`], and is carried unread.
+    Known {
+        /// A stage input's or output's location: a number.
+        Location = "location",
+        /// The first lane within a location: a number.
+        Component = "component",
+        /// A resource's descriptor set: a number.
+        Set = "set",
+        /// A resource's binding: a number.
+        Binding = "binding",
+        /// The system value that this stands for: a word such as `FragCoord`.
+        BuiltIn = "builtin",
+        /// How a fragment input varies: the word of an `Interpolation`.
+        Interpolation = "interpolation",
+        /// Interpolated within the covered part of the pixel.
+        Centroid = "centroid",
+        /// Interpolated at each sample.
+        Sample = "sample",
+        /// One for each patch, not for each vertex.
+        Patch = "patch",
+        /// An output that equal code must compute to the same bits in every shader.
+        Invariant = "invariant",
+        /// A member's offset in bytes: a number.
+        Offset = "offset",
+        /// The bytes from one element of an array to the next: a number.
+        Stride = "stride",
+        /// The bytes from one column or row of a matrix to the next: a number.
+        MatrixStride = "matrix-stride",
+        /// A matrix stored row by row.
+        RowMajor = "row-major",
+        /// A matrix stored column by column.
+        ColumnMajor = "column-major",
+        /// A struct that is a buffer's or a stage's interface.
+        Block = "block",
+        /// A struct that is a storage buffer although its mode is `uniform`.
+        BufferBlock = "buffer-block",
+        /// Never written through this declaration.
+        ReadOnly = "read-only",
+        /// Never read through this declaration.
+        WriteOnly = "write-only",
+        /// Each access happens as written.
+        Volatile = "volatile",
+        /// Other invocations see writes, and this one sees theirs.
+        Coherent = "coherent",
+        /// No other declaration reaches this memory.
+        Restrict = "restrict",
+        /// Other declarations may reach this memory.
+        Aliased = "aliased",
+        /// May be held with half precision.
+        Relaxed = "relaxed",
+        /// The number by which an application sets a specialization constant.
+        Id = "id",
+        /// A kernel's work-group size: three numbers, or three values.
+        WorkGroupSize = "work-group-size",
+        /// Whether every work group that reaches a function is whole: `true` or `false`.
+        UniformWorkGroupSize = "uniform-work-group-size",
+        /// A function that should be inlined whatever it costs.
+        Inline = "inline",
+        /// A function that is never inlined.
+        DontInline = "dont-inline",
+        /// A loop that should be unrolled.
+        Unroll = "unroll",
+        /// A loop that is never unrolled.
+        DontUnroll = "dont-unroll",
+        /// A branch that should become selects.
+        Flatten = "flatten",
+        /// A branch that stays a branch.
+        DontFlatten = "dont-flatten",
+        /// An entry point keeps signed zeros, infinities and NaNs at a width: a number.
+        PreserveSpecials = "preserve-specials",
+        /// An entry point keeps denormal floats at a width: a number.
+        PreserveDenormals = "preserve-denormals",
+        /// An entry point flushes denormal floats to zero at a width: a number.
+        FlushDenormals = "flush-denormals",
+        /// An entry point rounds to nearest even at a width: a number.
+        RoundToEven = "round-to-even",
+        /// An entry point rounds toward zero at a width: a number.
+        RoundToZero = "round-to-zero",
+        /// An entry point's own fast-math rules for a type: the type and a value.
+        FastMathDefault = "fast-math-default",
+        /// A module can load, store and convert scalars of these types, but has no constants of
+        /// them and no arithmetic on them.
+        StorageOnly = "storage-only",
+    }
+}
+
+/// The name of an [`Attr`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    /// One that the IR knows.
+    Known(Known),
+    /// One of a front end, a file format or a pass.
+    Other(Symbol),
+}
+
+impl From<Known> for Key {
+    fn from(known: Known) -> Self {
+        Self::Known(known)
+    }
+}
+
+/// An argument of an attribute, of an opaque op or type, or of a debug node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Arg {
+    /// `true` or `false`.
+    Bool(bool),
+    /// A number that is not a value of the program.
+    Number(u32),
+    /// An identifier, such as the name of an enumerant.
+    Word(Symbol),
+    /// Any text.
+    Text(Symbol),
+    /// A type.
+    Type(TypeId),
+    /// A constant, a specialization constant or a variable; never an instruction's result.
+    Value(Value),
+    /// A function.
+    Function(FuncId),
+    /// A debug node.
+    Debug(DebugId),
+    /// In an opaque op, the place of the instruction's next source.
+    Src,
+}
+
+/// A named property, with its arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Attr {
+    /// Its name.
+    pub key: Key,
+    /// Empty for a flag.
+    pub args: SmallVec<[Arg; 1]>,
+}
+
+impl Attr {
+    /// An attribute with these arguments.
+    pub fn new(key: impl Into<Key>, args: impl IntoIterator<Item = Arg>) -> Self {
+        Self { key: key.into(), args: args.into_iter().collect() }
+    }
+}
+
+handle! {
+    /// A list of attributes in a [`Module`]. Equal lists have equal handles.
+    AttrsId
+}
+
+impl AttrsId {
+    /// The empty list.
+    pub const NONE: Self = Self::at(0);
+}
+
+impl Default for AttrsId {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+/// A list of attributes, in the order given. A key may occur more than once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Attrs {
+    list: Vec<Attr>,
+    access: Access,
+}
+
+impl Attrs {
+    /// Each attribute.
+    pub fn iter(&self) -> std::slice::Iter<'_, Attr> {
+        self.list.iter()
+    }
+
+    /// The arguments of the first attribute with this key.
+    pub fn get(&self, key: impl Into<Key>) -> Option<&[Arg]> {
+        let key = key.into();
+        self.iter().find(|attr| attr.key == key).map(|attr| &attr.args[..])
+    }
+
+    /// Whether some attribute has this key.
+    pub fn has(&self, key: impl Into<Key>) -> bool {
+        self.get(key).is_some()
+    }
+
+    /// The argument of an attribute that takes one number.
+    pub fn number(&self, key: impl Into<Key>) -> Option<u32> {
+        match self.get(key)? {
+            [Arg::Number(number)] => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// What the list says about accesses to the memory that it describes.
+    pub fn access(&self) -> Access {
+        self.access
+    }
+}
+
+impl Module {
+    /// The one handle of a list of attributes.
+    pub fn intern_attrs(&mut self, list: impl IntoIterator<Item = Attr>) -> AttrsId {
+        let list: Vec<Attr> = list.into_iter().collect();
+        if list.is_empty() {
+            return AttrsId::NONE;
+        }
+        let access = list.iter().map(|attr| self.access_of(attr)).collect();
+        AttrsId::at(self.attr_lists.insert_full(Attrs { list, access }).0)
+    }
+
+    /// A list with `attr` in place of those that have its key, or else at the end.
+    pub fn with_attr(&mut self, attrs: AttrsId, attr: Attr) -> AttrsId {
+        let mut list = self[attrs].list.clone();
+        let at = list.iter().position(|old| old.key == attr.key).unwrap_or(list.len());
+        list.retain(|old| old.key != attr.key);
+        list.insert(at, attr);
+        self.intern_attrs(list)
+    }
+
+    /// A list without the attributes that have this key.
+    pub fn without_attr(&mut self, attrs: AttrsId, key: impl Into<Key>) -> AttrsId {
+        let key = key.into();
+        let list: Vec<Attr> = self[attrs].iter().filter(|attr| attr.key != key).cloned().collect();
+        self.intern_attrs(list)
+    }
+
+    /// Every list of attributes that was ever interned.
+    pub fn attr_lists(&self) -> impl Iterator<Item = &Attrs> {
+        self.attr_lists.iter()
+    }
+
+    /// The key that has this name.
+    pub fn key(&mut self, name: &str) -> Key {
+        Known::from_name(name).map_or_else(|| Key::Other(self.symbol(name)), Key::Known)
+    }
+
+    /// The name of a key.
+    pub fn key_name(&self, key: Key) -> &str {
+        match key {
+            Key::Known(known) => known.name(),
+            Key::Other(name) => &self[name],
+        }
+    }
+
+    fn access_of(&self, attr: &Attr) -> Access {
+        // These two change while an invocation runs, and older modules do not mark them.
+        let changes = |word: Symbol| matches!(&self[word], "HelperInvocation" | "RayTmaxKHR");
+        match (attr.key, &attr.args[..]) {
+            (Key::Known(Known::Volatile), _) => Access::VOLATILE,
+            (Key::Known(Known::Coherent), _) => Access::COHERENT,
+            (Key::Known(Known::ReadOnly), _) => Access::READ_ONLY,
+            (Key::Known(Known::Restrict), _) => Access::RESTRICT,
+            (Key::Known(Known::BuiltIn), &[Arg::Word(word)]) if changes(word) => Access::VOLATILE,
+            _ => Access::empty(),
+        }
+    }
+}
+
+impl Index<AttrsId> for Module {
+    type Output = Attrs;
+
+    #[inline]
+    fn index(&self, id: AttrsId) -> &Attrs {
+        &self.attr_lists[id.index()]
+    }
+}

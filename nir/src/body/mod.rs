@@ -1,0 +1,293 @@
+//! A function's code: instructions in blocks, blocks in a tree of constructs.
+//!
+//! Every block ends with a jump at all times, and edges, phis and uses follow every edit.
+
+mod control;
+mod restructure;
+mod template;
+mod uses;
+mod walk;
+
+use std::ops::Index;
+
+use slotmap::{SecondaryMap, SlotMap};
+use smallvec::SmallVec;
+
+pub use control::{Case, Construct, ConstructId, ConstructKind};
+pub use template::{Exit, Pasted, Template};
+pub use uses::Use;
+use uses::{SrcRange, UseId, UseLink};
+
+use crate::{AluOp, InstData, InstId, Intrinsic, Jump, Module, Note, Op, Src, TypeId, Value};
+
+slotmap::new_key_type! {
+    /// A block of a [`Body`].
+    pub struct BlockId;
+}
+
+#[derive(Clone, Debug)]
+struct Inst {
+    data: InstData,
+    block: BlockId,
+    previous: Option<InstId>,
+    next: Option<InstId>,
+    srcs: SrcRange,
+    first_use: Option<UseId>,
+}
+
+#[derive(Clone, Debug)]
+struct Block {
+    first: InstId,
+    jump: InstId,
+    /// The jumps that lead here.
+    edges: SmallVec<[InstId; 2]>,
+}
+
+/// The code of a function. `body[inst]` is an instruction's [`InstData`].
+#[derive(Clone, Debug)]
+pub struct Body {
+    entry: BlockId,
+    insts: SlotMap<InstId, Inst>,
+    blocks: SlotMap<BlockId, Block>,
+    constructs: SlotMap<ConstructId, Construct>,
+    /// Every instruction's sources, side by side, so that none needs an allocation of its own.
+    srcs: Vec<Src>,
+    links: Vec<UseLink>,
+    notes: SecondaryMap<InstId, Note>,
+}
+
+impl Body {
+    /// The deepest that constructs may nest: SPIR-V's limit, and one more for a conditional exit.
+    pub const MAX_NESTING: usize = 1024;
+
+    /// One block that holds these parameters and ends with `unreachable`.
+    pub fn new(params: &[TypeId]) -> Self {
+        Self::with_capacity(params, 0)
+    }
+
+    /// As [`Self::new`], with room for about this many instructions.
+    pub fn with_capacity(params: &[TypeId], insts: usize) -> Self {
+        let mut body = Self {
+            entry: BlockId::default(),
+            insts: SlotMap::with_capacity_and_key(insts),
+            blocks: SlotMap::default(),
+            constructs: SlotMap::default(),
+            srcs: Vec::with_capacity(2 * insts),
+            links: Vec::with_capacity(2 * insts),
+            notes: SecondaryMap::new(),
+        };
+        body.entry = body.add_block();
+        for &ty in params {
+            body.append(body.entry, InstData::new(Op::Param, ty), &[]);
+        }
+        body
+    }
+
+    /// The first block.
+    pub fn entry(&self) -> BlockId {
+        self.entry
+    }
+
+    /// The parameters, in order.
+    pub fn params(&self) -> impl Iterator<Item = InstId> {
+        self.insts(self.entry).take_while(|&inst| self[inst].op == Op::Param)
+    }
+
+    /// How many instructions there are, jumps and parameters included.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// Whether the instruction has not been removed.
+    pub fn contains(&self, inst: InstId) -> bool {
+        self.insts.contains_key(inst)
+    }
+
+    /// The block that holds an instruction.
+    #[inline]
+    pub fn block_of(&self, inst: InstId) -> BlockId {
+        self.insts[inst].block
+    }
+
+    /// The instruction after this one in its block.
+    #[inline]
+    pub fn next(&self, inst: InstId) -> Option<InstId> {
+        self.insts[inst].next
+    }
+
+    /// The instruction before this one in its block.
+    #[inline]
+    pub fn previous(&self, inst: InstId) -> Option<InstId> {
+        self.insts[inst].previous
+    }
+
+    /// The type of a value; void for one that was removed.
+    #[inline]
+    pub fn type_of(&self, module: &Module, value: Value) -> TypeId {
+        match value {
+            Value::Inst(inst) => self.insts.get(inst).map(|inst| inst.data.ty),
+            _ => module.type_of(value),
+        }
+        .unwrap_or(TypeId::VOID)
+    }
+
+    /// The ALU op and sources that give a value, if no `sat`, `abs`, `negate` or attribute is involved.
+    /// Sources may have swizzles; [`Src::plain`] tells.
+    #[inline]
+    pub fn as_alu(&self, value: Value) -> Option<(AluOp, &[Src])> {
+        let inst = value.inst()?;
+        let (data, srcs) = (&self[inst], self.srcs(inst));
+        let Op::Alu(op) = data.op else { return None };
+        let is_simple = !data.flags.contains(crate::Flags::SAT)
+            && data.attrs == crate::AttrsId::NONE
+            && !srcs.iter().any(|src| src.changes_sign());
+        is_simple.then_some((op, srcs))
+    }
+
+    /// The pointer that a value was loaded from.
+    #[inline]
+    pub fn as_load(&self, value: Value) -> Option<Value> {
+        let inst = value.inst()?;
+        (self[inst].op == Op::Intrinsic(Intrinsic::Load)).then(|| self.srcs(inst)[0].value)
+    }
+
+    /// The pointer and the value of a store that writes all of its value.
+    #[inline]
+    pub fn as_store(&self, module: &Module, inst: InstId) -> Option<(Value, Value)> {
+        let is_whole = self[inst].op == Op::Intrinsic(Intrinsic::Store)
+            && self[inst].index(module, crate::Index::WRITE_MASK) == Some(0);
+        is_whole.then(|| (self.srcs(inst)[0].value, self.srcs(inst)[1].value))
+    }
+
+    /// An instruction's name and source location.
+    #[inline]
+    pub fn note(&self, inst: InstId) -> Note {
+        self.notes.get(inst).copied().unwrap_or_default()
+    }
+
+    /// Sets an instruction's name and source location.
+    #[inline]
+    pub fn set_note(&mut self, inst: InstId, note: Note) {
+        if note == Note::default() {
+            self.notes.remove(inst);
+        } else {
+            self.notes.insert(inst, note);
+        }
+    }
+
+    /// Adds an instruction before another. Jumps come from [`Self::set_jump`], and phis from [`Self::add_phi`].
+    #[inline]
+    pub fn insert(&mut self, before: InstId, data: InstData, srcs: &[Src]) -> InstId {
+        debug_assert!(!matches!(data.op, Op::Jump(_)));
+        let inst = self.add_detached(data);
+        self.attach(inst, before);
+        self.set_srcs(inst, srcs);
+        inst
+    }
+
+    /// Adds an instruction at the end of a block, before its jump.
+    #[inline]
+    pub fn append(&mut self, block: BlockId, data: InstData, srcs: &[Src]) -> InstId {
+        self.insert(self.jump_inst(block), data, srcs)
+    }
+
+    /// Makes an instruction do something else, keeping its place, its uses and its note.
+    pub fn rewrite(&mut self, inst: InstId, data: InstData, srcs: &[Src]) {
+        self.set_data(inst, data);
+        self.set_srcs(inst, srcs);
+    }
+
+    /// Changes what an instruction does, keeping its sources. Jumps change by [`Self::set_jump`].
+    pub fn set_data(&mut self, inst: InstId, data: InstData) {
+        debug_assert!(!matches!(data.op, Op::Jump(_)) && !matches!(self[inst].op, Op::Jump(_)));
+        self.insts[inst].data = data;
+    }
+
+    /// Moves an instruction that is not a jump.
+    pub fn move_before(&mut self, inst: InstId, before: InstId) {
+        self.detach(inst);
+        self.attach(inst, before);
+    }
+
+    /// Removes an instruction that is not a jump. Any uses that are left become undefined.
+    pub fn remove(&mut self, inst: InstId) {
+        self.detach(inst);
+        self.free(inst);
+    }
+
+    /// Points every use of an instruction at another value, and removes it.
+    /// The other value inherits the name and source variable, if it has none.
+    pub fn replace(&mut self, inst: InstId, with: Value) {
+        if let (Some(&old), Value::Inst(heir)) = (self.notes.get(inst), with) {
+            let new = self.note(heir);
+            let is_pointer = matches!(self[heir].op, Op::Deref(_) | Op::Param);
+            let variable = if is_pointer { new.variable } else { new.variable.or(old.variable) };
+            self.set_note(heir, Note { name: new.name.or(old.name), variable, ..new });
+        }
+        self.replace_uses(inst, with);
+        self.remove(inst);
+    }
+
+    fn add_block(&mut self) -> BlockId {
+        let jump = self.add_detached(InstData::new(Jump::Unreachable, TypeId::VOID));
+        let block = self.blocks.insert(Block { first: jump, jump, edges: SmallVec::new() });
+        self.insts[jump].block = block;
+        block
+    }
+
+    #[inline]
+    fn add_detached(&mut self, data: InstData) -> InstId {
+        let (block, srcs) = (BlockId::default(), SrcRange::default());
+        self.insts.insert(Inst { data, block, previous: None, next: None, srcs, first_use: None })
+    }
+
+    #[inline]
+    fn attach(&mut self, inst: InstId, before: InstId) {
+        let next = &mut self.insts[before];
+        let (block, previous) = (next.block, next.previous.replace(inst));
+        match previous {
+            Some(previous) => self.insts[previous].next = Some(inst),
+            None => self.blocks[block].first = inst,
+        }
+        let inst = &mut self.insts[inst];
+        (inst.block, inst.previous, inst.next) = (block, previous, Some(before));
+    }
+
+    #[inline]
+    fn detach(&mut self, inst: InstId) {
+        let Inst { block, previous, next, .. } = self.insts[inst];
+        let next = next.expect("a block keeps its jump");
+        self.insts[next].previous = previous;
+        match previous {
+            Some(previous) => self.insts[previous].next = Some(next),
+            None => self.blocks[block].first = next,
+        }
+    }
+
+    fn free(&mut self, inst: InstId) {
+        self.set_srcs(inst, &[]);
+        self.replace_uses(inst, Value::Undef(self[inst].ty));
+        self.insts.remove(inst);
+    }
+}
+
+impl Index<InstId> for Body {
+    type Output = InstData;
+
+    #[inline]
+    fn index(&self, inst: InstId) -> &InstData {
+        &self.insts[inst].data
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn instructions_and_operands_stay_small() {
+        assert_eq!(size_of::<InstData>(), 40);
+        assert_eq!(size_of::<Inst>(), 80);
+        assert_eq!(size_of::<Src>() + size_of::<UseLink>(), 32);
+    }
+}

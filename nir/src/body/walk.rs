@@ -1,0 +1,95 @@
+//! Walks in program order, in which a value comes before its uses, back edges aside.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{BlockId, Body, ConstructId};
+use crate::{InstId, Jump, Op};
+
+impl Body {
+    /// A block's instructions, its jump last.
+    #[inline]
+    pub fn insts(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        std::iter::successors(Some(self.first_inst(block)), |&inst| self.next(inst))
+    }
+
+    /// A block's first instruction, which may be a phi or its jump.
+    #[inline]
+    pub fn first_inst(&self, block: BlockId) -> InstId {
+        self.blocks[block].first
+    }
+
+    /// A block's phis.
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        self.insts(block).take_while(|&inst| self[inst].op == Op::Phi)
+    }
+
+    /// A block's first instruction that is neither a phi nor a parameter.
+    pub fn first_after_phis(&self, block: BlockId) -> InstId {
+        let is_ordinary = |&inst: &InstId| !matches!(self[inst].op, Op::Phi | Op::Param);
+        self.insts(block).find(is_ordinary).unwrap_or(self.jump_inst(block))
+    }
+
+    /// Whether a block holds nothing but its jump.
+    pub fn is_empty(&self, block: BlockId) -> bool {
+        self.first_inst(block) == self.jump_inst(block)
+    }
+
+    /// How many blocks there are.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// Every block.
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.blocks_from(self.entry)
+    }
+
+    /// A block and the rest of its region, with all that nests in it.
+    pub fn blocks_from(&self, first: BlockId) -> impl Iterator<Item = BlockId> {
+        let mut pending: SmallVec<[BlockId; 16]> = smallvec![first];
+        std::iter::from_fn(move || {
+            let block = pending.pop()?;
+            if let Jump::Enter(construct) = self.jump(block) {
+                pending.push(self[construct].merge);
+                pending.extend(self[construct].regions.iter().rev().copied());
+            }
+            Some(block)
+        })
+    }
+
+    /// The blocks of all of a construct's regions, with all that nests in them.
+    pub fn blocks_in(&self, construct: ConstructId) -> impl Iterator<Item = BlockId> {
+        self[construct].regions.iter().flat_map(|&region| self.blocks_from(region))
+    }
+
+    /// A block and the rest of its region, without what nests in it.
+    pub fn chain(&self, first: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(Some(first), |&block| match self.jump(block) {
+            Jump::Enter(construct) => Some(self[construct].merge),
+            _ => None,
+        })
+    }
+
+    /// The last block of the region that `block` is in.
+    pub fn region_end(&self, block: BlockId) -> BlockId {
+        self.chain(block).last().unwrap_or(block)
+    }
+
+    /// Every instruction, as a list that stays valid while the body is edited.
+    pub fn all_insts(&self) -> Vec<InstId> {
+        let mut all = Vec::with_capacity(self.inst_count());
+        self.blocks().for_each(|block| all.extend(self.insts(block)));
+        all
+    }
+
+    /// Every instruction, in an order that depends on the history of edits. Quicker than a walk.
+    pub fn unordered_insts(&self) -> impl Iterator<Item = InstId> {
+        self.insts.keys()
+    }
+
+    /// Every construct, outer ones before those that they hold.
+    pub fn all_constructs(&self) -> Vec<ConstructId> {
+        let entered = |block| if let Jump::Enter(construct) = self.jump(block) { Some(construct) } else { None };
+        self.blocks().filter_map(entered).collect()
+    }
+}

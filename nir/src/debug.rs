@@ -1,0 +1,101 @@
+//! Debug information. It lives in side tables, so it keeps nothing alive and changes no code.
+
+use std::ops::{Index, IndexMut};
+
+use crate::macros::handle;
+use crate::{Arg, Module, Symbol};
+
+handle! {
+    /// A debug node of a [`Module`].
+    DebugId
+}
+
+/// A fact about the source program: a file, a scope, a type, a variable.
+///
+/// Nodes may refer to each other in any order. One may name a variable or function that has
+/// since been removed; such an argument stands for "optimized out".
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DebugNode {
+    /// What kind of fact this is, in the words of the format that it came from.
+    pub kind: Symbol,
+    /// Its operands.
+    pub args: Vec<Arg>,
+}
+
+handle! {
+    /// A source location of a [`Module`]. Equal locations have equal handles.
+    LocationId
+}
+
+/// Where in the source program an instruction came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Location {
+    /// The node of the file; without one, lines and columns mean nothing.
+    pub file: Option<DebugId>,
+    /// The first line.
+    pub line: u32,
+    /// The first column.
+    pub column: u32,
+    /// The last line, or 0 where only a point is known.
+    pub end_line: u32,
+    /// The last column.
+    pub end_column: u32,
+    /// The node of the function or lexical block.
+    pub scope: Option<DebugId>,
+    /// The call through which the scope was inlined.
+    pub inlined_at: Option<LocationId>,
+}
+
+/// The debug information of one instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Note {
+    /// The name of its result. Names need not be unique.
+    pub name: Option<Symbol>,
+    /// Where it came from.
+    pub location: Option<LocationId>,
+    /// The source variable whose address (for a local or a pointer parameter) or value it gives.
+    pub variable: Option<DebugId>,
+}
+
+impl Module {
+    /// Adds a debug node.
+    pub fn add_debug_node(&mut self, kind: Symbol, args: Vec<Arg>) -> DebugId {
+        self.debug_nodes.push(DebugNode { kind, args });
+        DebugId::at(self.debug_nodes.len() - 1)
+    }
+
+    /// Every debug node, in the order they were added.
+    pub fn debug_nodes(&self) -> impl ExactSizeIterator<Item = DebugId> + use<> {
+        (0..self.debug_nodes.len()).map(DebugId::at)
+    }
+
+    /// The one handle of a location.
+    pub fn intern_location(&mut self, location: Location) -> LocationId {
+        LocationId::at(self.locations.insert_full(location).0)
+    }
+}
+
+impl Index<DebugId> for Module {
+    type Output = DebugNode;
+
+    fn index(&self, id: DebugId) -> &DebugNode {
+        &self.debug_nodes[id.index()]
+    }
+}
+
+impl IndexMut<DebugId> for Module {
+    fn index_mut(&mut self, id: DebugId) -> &mut DebugNode {
+        &mut self.debug_nodes[id.index()]
+    }
+}
+
+impl Index<LocationId> for Module {
+    type Output = Location;
+
+    fn index(&self, id: LocationId) -> &Location {
+        &self.locations[id.index()]
+    }
+}

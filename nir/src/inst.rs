@@ -1,0 +1,141 @@
+//! What an instruction does, apart from its sources and its place.
+
+use bitflags::bitflags;
+
+use crate::{AluOp, AttrsId, BlockId, ConstructId, Deref, FuncId, Intrinsic, Tex, TypeId};
+
+slotmap::new_key_type! {
+    /// An instruction of a [`Body`](crate::Body), and its result.
+    pub struct InstId;
+}
+
+/// The kinds of instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Op {
+    /// A pure computation.
+    Alu(AluOp),
+    /// Any other regular operation: memory, barriers, cross-lane ops.
+    Intrinsic(Intrinsic),
+    /// An access to an image, or a question about one.
+    Tex(Tex),
+    /// Makes a pointer.
+    Deref(Deref),
+    /// Calls a function with the sources as arguments.
+    Call(FuncId),
+    /// A function's parameter. They open its first block, in order.
+    Param,
+    /// Has one source for each of its block's [`edges`](crate::Body::edges), in that order.
+    /// Phis open a block, and take their values all at once.
+    Phi,
+    /// Copies its one source. A run of these reads every source before it writes any result,
+    /// which matters once values share registers.
+    ParallelCopy,
+    /// Ends a block.
+    Jump(Jump),
+}
+
+/// How a block ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Jump {
+    /// Enters a construct. The source is the condition of an `if` or the selector of a `switch`.
+    Enter(ConstructId),
+    /// Leaves an enclosing construct of any kind for its merge block.
+    /// This is also how an arm, a case or a scope comes to its end.
+    Break(ConstructId),
+    /// Goes from a loop's body to its continue part.
+    Continue(ConstructId),
+    /// Goes from the end of a loop's continue part back to its body.
+    Repeat(ConstructId),
+    /// Goes from a case to the next one, which starts with this block.
+    Fallthrough(BlockId),
+    /// Returns, with the source as the result if there is one.
+    Return,
+    /// Ends a fragment's invocation and drops its outputs; the target may keep it as a helper.
+    Discard,
+    /// Ends a fragment's invocation at once and drops its outputs.
+    Terminate,
+    /// Is never reached.
+    Unreachable,
+}
+
+bitflags! {
+    /// Marks on an instruction. The text format writes them after the op: `fmul.sat.exact`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        /// Clamps a float ALU result to 0..=1, NaN to 0.
+        const SAT = 1;
+        /// Forbids rewrites of an ALU instruction that could change any bit of its result.
+        const EXACT = 1 << 1;
+        /// The result may differ between the invocations that use it to pick a resource.
+        const NONUNIFORM = 1 << 2;
+        /// The result may be computed with half precision.
+        const RELAXED = 1 << 3;
+        /// An integer ALU result is undefined if it overflows as a signed number.
+        const NSW = 1 << 4;
+        /// An integer ALU result is undefined if it overflows as an unsigned number.
+        const NUW = 1 << 5;
+        /// A deref stays inside its base.
+        const INBOUNDS = 1 << 6;
+        /// A texture instruction gives a struct of a residency code and the texel.
+        const SPARSE = 1 << 7;
+        /// A texture instruction divides its coordinate by the lane that follows it.
+        const PROJ = 1 << 8;
+        /// A texture instruction extends the texel's lanes by their sign.
+        const SEXT = 1 << 9;
+        /// A texture instruction extends the texel's lanes with zeros.
+        const ZEXT = 1 << 10;
+    }
+}
+
+/// An instruction without its sources. Two instructions with equal data and sources do the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct InstData {
+    /// What it does.
+    pub op: Op,
+    /// The type of its result, or void.
+    pub ty: TypeId,
+    /// Its marks.
+    pub flags: Flags,
+    /// The constant indices of an intrinsic or texture instruction, in the order of its row;
+    /// 0 where it has none.
+    pub indices: [u32; Self::MAX_INDICES],
+    /// Any further attributes. They may change what an ALU op computes, so no pass rewrites one
+    /// that has some.
+    pub attrs: AttrsId,
+}
+
+impl InstData {
+    /// The most constant indices that an instruction has.
+    pub const MAX_INDICES: usize = 4;
+
+    /// An instruction with no marks, indices or attributes.
+    pub fn new(op: impl Into<Op>, ty: TypeId) -> Self {
+        Self { op: op.into(), ty, flags: Flags::empty(), indices: [0; Self::MAX_INDICES], attrs: AttrsId::NONE }
+    }
+
+    /// The same, with these marks too.
+    pub fn with_flags(self, flags: Flags) -> Self {
+        Self { flags: self.flags | flags, ..self }
+    }
+}
+
+macro_rules! into_op {
+    ($($kind:ident),*) => {$(
+        impl From<$kind> for Op {
+            fn from(payload: $kind) -> Self {
+                Self::$kind(payload)
+            }
+        }
+    )*};
+}
+
+into_op!(Intrinsic, Tex, Deref, Jump);
+
+impl From<AluOp> for Op {
+    fn from(op: AluOp) -> Self {
+        Self::Alu(op)
+    }
+}

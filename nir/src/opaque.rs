@@ -1,0 +1,38 @@
+//! The long tail: ops and types that the IR carries without knowing what they compute.
+
+use std::ops::Index;
+
+use crate::macros::handle;
+use crate::{Arg, Effects, Module, Symbol};
+
+handle! {
+    /// An opaque op or type of a [`Module`]. Equal descriptions have equal handles.
+    OpaqueId
+}
+
+/// An op or type that describes itself, so that it survives every pass and the text format.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Opaque {
+    /// Its name in the format that it came from, such as `OpTraceRayKHR`.
+    pub name: Symbol,
+    /// Its operands, with [`Arg::Src`] for each of an instruction's sources.
+    pub args: Vec<Arg>,
+    /// All that passes may assume about an op. A type has [`Effects::PURE`].
+    pub effects: Effects,
+}
+
+impl Module {
+    /// The one handle of an opaque op or type.
+    pub fn intern_opaque(&mut self, name: Symbol, args: Vec<Arg>, effects: Effects) -> OpaqueId {
+        OpaqueId::at(self.opaques.insert_full(Opaque { name, args, effects }).0)
+    }
+}
+
+impl Index<OpaqueId> for Module {
+    type Output = Opaque;
+
+    fn index(&self, id: OpaqueId) -> &Opaque {
+        &self.opaques[id.index()]
+    }
+}

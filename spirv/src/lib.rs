@@ -1,0 +1,1 @@
+//! Reads SPIR-V into the IR, and writes it back.
