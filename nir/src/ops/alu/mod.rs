@@ -1,0 +1,148 @@
+//! ALU ops: what derives from a row of the table.
+
+mod math;
+mod matrix;
+mod moves;
+mod ports;
+mod table;
+
+use bitflags::bitflags;
+
+pub use ports::{Port, Size, Width};
+pub use table::AluOp;
+
+use super::typing::Operands;
+use crate::{Lanes, Shape, TypeError, TypeId};
+
+bitflags! {
+    /// The algebraic properties of an ALU op.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Props: u8 {
+        /// Its first two sources may be swapped.
+        const COMMUTATIVE = 1;
+        /// It may be regrouped; on floats that is not exact.
+        const ASSOCIATIVE = 1 << 1;
+        /// A target's result may differ from the evaluation's in the last bits.
+        const APPROX = 1 << 2;
+        /// Some sources make its behaviour undefined, so it is not speculated.
+        const MAY_FAULT = 1 << 3;
+        /// It takes no scalar in place of a vector.
+        const VECTOR_ONLY = 1 << 4;
+        /// It moves bits about and computes nothing, so an undefined lane spoils no other.
+        const MOVE = 1 << 5;
+    }
+}
+
+enum Signature {
+    Ports { inputs: &'static [Port], outputs: &'static [Port] },
+    Rule(fn(&Operands) -> Result<TypeId, TypeError>),
+}
+
+struct Row {
+    props: Props,
+    signature: Signature,
+    evaluate: fn(&[Lanes], Shape, usize) -> Option<Lanes>,
+}
+
+impl AluOp {
+    /// Its algebraic properties.
+    pub fn props(self) -> Props {
+        self.row().props
+    }
+
+    /// Whether it has all of these properties.
+    #[inline]
+    pub fn has(self, props: Props) -> bool {
+        self.row().props.contains(props)
+    }
+
+    /// Its inputs and outputs, unless it has a shape rule of its own. Two outputs make a struct.
+    pub fn ports(self) -> Option<(&'static [Port], &'static [Port])> {
+        match self.row().signature {
+            Signature::Ports { inputs, outputs } => Some((inputs, outputs)),
+            Signature::Rule(_) => None,
+        }
+    }
+
+    /// Whether each lane of its result comes from the same lane of each source, and from no other.
+    pub fn is_per_component(self) -> bool {
+        self.ports().is_some_and(|(inputs, outputs)| {
+            outputs.len() == 1 && inputs.iter().chain(outputs).all(|port| port.size == Size::PerComponent)
+        })
+    }
+
+    /// Computes a result of this shape from well-typed numeric inputs, modifiers already applied.
+    /// Lanes for which the op defines no value come out undefined.
+    pub fn evaluate(self, inputs: &[Lanes], result: Shape) -> Lanes {
+        self.evaluate_member(inputs, result, 0)
+    }
+
+    /// As [`Self::evaluate`], for one member of an op that gives a struct of two.
+    pub fn evaluate_member(self, inputs: &[Lanes], result: Shape, member: usize) -> Lanes {
+        (self.row().evaluate)(inputs, result, member).unwrap_or(Lanes::undefined(result))
+    }
+
+    pub(super) fn result_type(self, operands: &Operands) -> Result<TypeId, TypeError> {
+        match self.row().signature {
+            Signature::Ports { inputs, outputs } => ports::result_type(self, inputs, outputs, operands),
+            Signature::Rule(rule) => rule(operands),
+        }
+    }
+}
+
+/// Declares [`AluOp`]. A typed row's expression sees each input by its name, as the Rust type of its
+/// port, and the scalars of the result and of the first input; `None` is an undefined result.
+macro_rules! alu_ops {
+    (
+        |$out:ident, $first:ident|
+        typed {$(
+            $(#[doc = $doc:literal])+
+            $op:ident $name:literal ($($input:ident: $port:ty),+) -> $result:ty, [$($prop:ident)*] = $value:expr;
+        )*}
+        shaped {$(
+            $(#[doc = $shaped_doc:literal])+
+            $shaped:ident $shaped_name:literal [$($shaped_prop:ident)*] $rule:path, $evaluate:path;
+        )*}
+    ) => {
+        crate::macros::keywords! {
+            /// A pure computation. An integer input takes either signedness: the sign is in the op.
+            AluOp {
+                $($(#[doc = $doc])+ $op = $name,)*
+                $($(#[doc = $shaped_doc])+ $shaped = $shaped_name,)*
+            }
+        }
+
+        impl AluOp {
+            #[inline]
+            pub(super) fn row(self) -> &'static Row {
+                &ROWS[self as usize]
+            }
+        }
+
+        static ROWS: [Row; AluOp::ALL.len()] = [
+            $(Row {
+                props: Props::empty()$(.union(Props::$prop))*,
+                signature: Signature::Ports {
+                    inputs: &[$(<$port as Input>::PORT),+],
+                    outputs: <$result as Output>::PORTS,
+                },
+                evaluate: |inputs, shape, member| {
+                    let [$($input),+] = inputs else { return None };
+                    #[allow(unused_variables)]
+                    let ($out, $first) = (shape.scalar(), inputs[0].shape().scalar());
+                    Some(<$result as Output>::collect(shape, member, &|at| {
+                        $(let $input = <$port as Input>::read($input, at)?;)+
+                        Into::<Option<<$result as Output>::Rust>>::into($value)
+                    }))
+                },
+            },)*
+            $(Row {
+                props: Props::empty()$(.union(Props::$shaped_prop))*,
+                signature: Signature::Rule($rule),
+                evaluate: |inputs, shape, _| $evaluate(inputs, shape),
+            },)*
+        ];
+    };
+}
+
+use alu_ops;

@@ -1,0 +1,261 @@
+//! The types of an ALU op's inputs and outputs, and the Rust types that evaluation sees them as.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use smallvec::SmallVec;
+
+use super::{AluOp, Operands, Props};
+use crate::{Class, Lanes, Scalar, Shape, TypeError, TypeId};
+
+/// How many lanes a [`Port`] has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// The instruction's number of lanes, each on its own.
+    PerComponent,
+    /// The instruction's number of lanes, all together.
+    Whole,
+    /// This many.
+    Fixed(usize),
+}
+
+/// How wide the lanes of a [`Port`] are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// As wide as the instruction's other shared ports.
+    Shared,
+    /// Any width.
+    Free,
+    /// This many bits.
+    Fixed(u32),
+}
+
+/// The type of an input or output of an ALU op.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Port {
+    /// What its lanes hold.
+    pub class: Class,
+    /// How many lanes it has.
+    pub size: Size,
+    /// How wide they are.
+    pub width: Width,
+}
+
+/// `float`, `uint32`, `int?` for a free width, `float[n]` for a whole vector, `float[3]`.
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.class)?;
+        match self.width {
+            Width::Free => f.write_str("?")?,
+            Width::Fixed(bits) if self.class != Class::Bool => write!(f, "{bits}")?,
+            _ => {}
+        }
+        match self.size {
+            Size::PerComponent => Ok(()),
+            Size::Whole => f.write_str("[n]"),
+            Size::Fixed(lanes) => write!(f, "[{lanes}]"),
+        }
+    }
+}
+
+/// The lanes and the shared scalar of one instruction, as far as its ports have shown them.
+#[derive(Default)]
+struct Binding {
+    lanes: Option<usize>,
+    shared: Option<Scalar>,
+}
+
+impl Binding {
+    fn admits(&mut self, port: Port, ty: TypeId) -> bool {
+        let Some(shape) = ty.column().filter(|shape| port.class.accepts(shape.scalar().class())) else { return false };
+        let lanes = if let Size::Fixed(lanes) = port.size { lanes } else { *self.lanes.get_or_insert(shape.rows()) };
+        let bits = match port.width {
+            Width::Shared => self.shared.get_or_insert(shape.scalar()).bits(),
+            Width::Free => shape.scalar().bits(),
+            Width::Fixed(bits) => bits,
+        };
+        (lanes, bits) == (shape.rows(), shape.scalar().bits())
+    }
+
+    /// The type that a port has unless another is declared.
+    fn natural(&self, port: Port) -> Option<Shape> {
+        let scalar = match port.width {
+            Width::Shared => self.shared?,
+            Width::Free => Scalar::new(port.class, 32)?,
+            Width::Fixed(bits) => Scalar::new(port.class, bits)?,
+        };
+        let scalar = if port.class.accepts(scalar.class()) { scalar } else { Scalar::new(port.class, scalar.bits())? };
+        Shape::vector(scalar, if let Size::Fixed(lanes) = port.size { lanes } else { self.lanes? })
+    }
+
+    fn describe(&self, port: Port) -> String {
+        let natural = self.natural(port).filter(|_| port.width != Width::Free);
+        natural.map_or_else(|| port.to_string(), |shape| shape.to_string())
+    }
+}
+
+pub(super) fn result_type(op: AluOp, inputs: &[Port], outputs: &[Port], operands: &Operands) -> Result<TypeId, TypeError> {
+    operands.expect_count(inputs.len())?;
+    let mut binding = Binding::default();
+    for (at, &port) in inputs.iter().enumerate() {
+        let before = Binding { ..binding };
+        if !binding.admits(port, operands.types[at]) {
+            return Err(operands.wrong_source(at, before.describe(port)));
+        }
+    }
+    if op.has(Props::VECTOR_ONLY) && binding.lanes == Some(1) {
+        return Err(operands.wrong_source(0, "a vector"));
+    }
+    match (outputs, operands.declared) {
+        (&[port], None) => binding.natural(port).map(TypeId::from).ok_or(TypeError::NeedsType),
+        (&[port], Some(ty)) if binding.admits(port, ty) => Ok(ty),
+        (&[port], Some(_)) => Err(operands.wrong_result(binding.describe(port))),
+        _ => {
+            let (module, ty) = (operands.module, operands.declared()?);
+            let fits = |(at, &port)| module.element_type(ty, Some(at)).is_some_and(|member| binding.admits(port, member));
+            let is_pair = ty.shape().is_none() && module.element_count(ty) == Some(outputs.len());
+            if is_pair && outputs.iter().enumerate().all(fits) {
+                return Ok(ty);
+            }
+            let [first, second] = [0, 1].map(|at| binding.describe(outputs[at]));
+            Err(operands.wrong_result(format!("a struct of {first} and {second}")))
+        }
+    }
+}
+
+/// A port of one lane at a time.
+pub(super) trait Lane {
+    const PORT: Port;
+    type Rust: Copy + Default;
+    fn decode(scalar: Scalar, bits: u64) -> Self::Rust;
+    fn encode(scalar: Scalar, value: Self::Rust) -> u64;
+}
+
+macro_rules! lanes {
+    ($($name:ident $class:ident $width:expr, $rust:ty, $decode:expr, $encode:expr;)*) => {$(
+        pub(super) struct $name;
+
+        impl Lane for $name {
+            const PORT: Port = Port { class: Class::$class, size: Size::PerComponent, width: $width };
+            type Rust = $rust;
+
+            fn decode(scalar: Scalar, bits: u64) -> $rust {
+                $decode(scalar, bits)
+            }
+
+            fn encode(scalar: Scalar, value: $rust) -> u64 {
+                $encode(scalar, value)
+            }
+        }
+    )*};
+}
+
+lanes! {
+    F Float Width::Shared, f64, Scalar::decode_float, Scalar::encode_float;
+    FreeF Float Width::Free, f64, Scalar::decode_float, Scalar::encode_float;
+    F32 Float Width::Fixed(32), f64, Scalar::decode_float, Scalar::encode_float;
+    FloatBits Float Width::Shared, u64, |_, bits| bits, |_, bits| bits;
+    F64Bits Float Width::Fixed(64), u64, |_, bits| bits, |_, bits| bits;
+    S Sint Width::Shared, i64, Scalar::sign_extend, |_, value| value as u64;
+    FreeS Sint Width::Free, i64, Scalar::sign_extend, |_, value| value as u64;
+    U Uint Width::Shared, u64, |_, bits| bits, |_, bits| bits;
+    FreeU Uint Width::Free, u64, |_, bits| bits, |_, bits| bits;
+    U32 Uint Width::Fixed(32), u64, |_, bits| bits, |_, bits| bits;
+    B Bool Width::Fixed(1), bool, |_, bits| bits != 0, |_, value| u64::from(value);
+}
+
+/// All lanes of a port at once.
+pub(super) struct Whole<L>(PhantomData<L>);
+/// Exactly `LANES` lanes.
+pub(super) struct Of<const LANES: usize, L>(PhantomData<L>);
+/// One lane, however many the other ports have.
+pub(super) struct One<L>(PhantomData<L>);
+
+pub(super) type Vector<T> = SmallVec<[T; 4]>;
+
+pub(super) trait Input {
+    const PORT: Port;
+    type Rust;
+    fn read(lanes: &Lanes, at: usize) -> Option<Self::Rust>;
+}
+
+pub(super) trait Output {
+    const PORTS: &'static [Port];
+    type Rust;
+    fn collect(shape: Shape, member: usize, lane: &dyn Fn(usize) -> Option<Self::Rust>) -> Lanes;
+}
+
+impl<L: Lane> Input for L {
+    const PORT: Port = L::PORT;
+    type Rust = L::Rust;
+
+    fn read(lanes: &Lanes, at: usize) -> Option<L::Rust> {
+        Some(L::decode(lanes.shape().scalar(), lanes.get(at)?))
+    }
+}
+
+impl<L: Lane> Output for L {
+    const PORTS: &'static [Port] = &[L::PORT];
+    type Rust = L::Rust;
+
+    fn collect(shape: Shape, _: usize, lane: &dyn Fn(usize) -> Option<L::Rust>) -> Lanes {
+        Lanes::from_fn(shape, |at| Some(L::encode(shape.scalar(), lane(at)?)))
+    }
+}
+
+impl<L: Lane> Input for One<L> {
+    const PORT: Port = Port { size: Size::Fixed(1), ..L::PORT };
+    type Rust = L::Rust;
+
+    fn read(lanes: &Lanes, _: usize) -> Option<L::Rust> {
+        L::read(lanes, 0)
+    }
+}
+
+impl<L: Lane> Output for One<L> {
+    const PORTS: &'static [Port] = &[<Self as Input>::PORT];
+    type Rust = L::Rust;
+
+    fn collect(shape: Shape, _: usize, lane: &dyn Fn(usize) -> Option<L::Rust>) -> Lanes {
+        L::collect(shape, 0, lane)
+    }
+}
+
+macro_rules! vector_port {
+    ([$($generics:tt)*] $port:ty, $size:expr) => {
+        impl<$($generics)*> Input for $port {
+            const PORT: Port = Port { size: $size, ..L::PORT };
+            type Rust = Vector<L::Rust>;
+
+            fn read(lanes: &Lanes, _: usize) -> Option<Self::Rust> {
+                (0..lanes.shape().lanes()).map(|at| L::read(lanes, at)).collect()
+            }
+        }
+
+        impl<$($generics)*> Output for $port {
+            const PORTS: &'static [Port] = &[<Self as Input>::PORT];
+            type Rust = Vector<L::Rust>;
+
+            fn collect(shape: Shape, _: usize, whole: &dyn Fn(usize) -> Option<Self::Rust>) -> Lanes {
+                let whole = whole(0).unwrap_or_default();
+                L::collect(shape, 0, &|at| whole.get(at).copied())
+            }
+        }
+    };
+}
+
+vector_port!([L: Lane] Whole<L>, Size::Whole);
+vector_port!([const LANES: usize, L: Lane] Of<LANES, L>, Size::Fixed(LANES));
+
+impl<A: Lane, B: Lane> Output for (A, B) {
+    const PORTS: &'static [Port] = &[A::PORT, B::PORT];
+    type Rust = (A::Rust, B::Rust);
+
+    fn collect(shape: Shape, member: usize, lane: &dyn Fn(usize) -> Option<Self::Rust>) -> Lanes {
+        match member {
+            0 => A::collect(shape, 0, &|at| Some(lane(at)?.0)),
+            _ => B::collect(shape, 0, &|at| Some(lane(at)?.1)),
+        }
+    }
+}

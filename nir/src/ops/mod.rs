@@ -1,0 +1,17 @@
+//! The op tables, and the typing and evaluation that derive from them.
+
+mod alu;
+mod deref;
+mod index;
+mod intrinsic;
+mod lanes;
+mod tex;
+mod typing;
+
+pub use alu::{AluOp, Port, Props, Size, Width};
+pub use deref::Deref;
+pub use index::{AtomicOp, Index, IndexKind, Precision, QuadDirection, ReduceOp, Scan, Scope, Semantics};
+pub use intrinsic::{CustomId, Intrinsic, IntrinsicInfo, Operand};
+pub use lanes::Lanes;
+pub use tex::{Tex, TexOp, TexSrc};
+pub use typing::TypeError;
