@@ -30,7 +30,8 @@ pub use module::{Module, Symbol};
 pub use opaque::{Opaque, OpaqueId};
 pub use ops::*;
 pub use types::{
-    Array, Aspect, Class, Dim, Image, ImageUsage, Length, Member, Pointer, Scalar, Shape, Struct, StructId, Type, TypeId,
+    Array, Aspect, Class, Dim, Image, ImageUsage, Length, Member, Pointer, Scalar, Shape, Struct, StructId, Type,
+    TypeId,
 };
 pub use value::{Src, Swizzle, Value};
 pub use variable::{Interpolation, Mode, VarId, Variable};

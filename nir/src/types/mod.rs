@@ -1,6 +1,7 @@
 //! Types, interned so that equal types have equal handles.
 
 mod image;
+mod name;
 mod numeric;
 mod structs;
 

@@ -72,7 +72,8 @@ pub(super) fn mat_scale(inputs: &[Lanes], shape: Shape) -> Option<Lanes> {
 }
 
 pub(super) fn outer_product_type(operands: &Operands) -> Typed {
-    let [a, b] = operands.exactly()?.map(|ty| ty.column().filter(|shape| shape.is_vector() && shape.scalar().is_float()));
+    let [a, b] =
+        operands.exactly()?.map(|ty| ty.column().filter(|shape| shape.is_vector() && shape.scalar().is_float()));
     let a = a.ok_or_else(|| operands.wrong_source(0, "a vector of floats"))?;
     let b = b.filter(|b| b.scalar() == a.scalar());
     let b = b.ok_or_else(|| operands.wrong_source(1, format!("a vector of {}", a.scalar())))?;

@@ -35,7 +35,11 @@ pub(super) fn bitcast_type(operands: &Operands) -> Typed {
     };
     let ([from], to) = (operands.exactly()?, operands.declared()?);
     let bits = size(from).ok_or_else(|| operands.wrong_source(0, "a scalar or vector of numbers"))?;
-    if size(to) == Some(bits) { Ok(to) } else { Err(operands.wrong_result(format!("a scalar or vector of {bits} bits"))) }
+    if size(to) == Some(bits) {
+        Ok(to)
+    } else {
+        Err(operands.wrong_result(format!("a scalar or vector of {bits} bits")))
+    }
 }
 
 pub(super) fn bitcast(inputs: &[Lanes], shape: Shape) -> Option<Lanes> {
@@ -126,7 +130,9 @@ pub(super) fn shuffle_type(operands: &Operands) -> Typed {
     let b = b.ok_or_else(|| operands.wrong_source(1, format!("a vector of {}", a.scalar())))?;
     let is_within = |lane: u64| lane < (a.lanes() + b.lanes()) as u64;
     let picks = operands.srcs[2].plain().and_then(|picks| operands.module.lanes(picks)).filter(|picks| {
-        picks.shape().is_vector() && picks.shape().scalar().class().accepts(Class::Uint) && picks.iter().flatten().all(is_within)
+        picks.shape().is_vector()
+            && picks.shape().scalar().class().accepts(Class::Uint)
+            && picks.iter().flatten().all(is_within)
     });
     let picks = picks.ok_or_else(|| operands.wrong_source(2, "a constant vector of lanes that the others have"))?;
     Ok(picks.shape().with_scalar(a.scalar()).into())
@@ -139,7 +145,11 @@ pub(super) fn shuffle(inputs: &[Lanes], shape: Shape) -> Option<Lanes> {
 
 pub(super) fn copy_logical_type(operands: &Operands) -> Typed {
     let ([from], to) = (operands.exactly()?, operands.declared()?);
-    if look_alike(operands.module, from, to) { Ok(to) } else { Err(operands.wrong_result("a type with the source's members")) }
+    if look_alike(operands.module, from, to) {
+        Ok(to)
+    } else {
+        Err(operands.wrong_result("a type with the source's members"))
+    }
 }
 
 fn look_alike(module: &Module, a: TypeId, b: TypeId) -> bool {

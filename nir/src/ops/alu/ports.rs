@@ -95,7 +95,12 @@ impl Binding {
     }
 }
 
-pub(super) fn result_type(op: AluOp, inputs: &[Port], outputs: &[Port], operands: &Operands) -> Result<TypeId, TypeError> {
+pub(super) fn result_type(
+    op: AluOp,
+    inputs: &[Port],
+    outputs: &[Port],
+    operands: &Operands,
+) -> Result<TypeId, TypeError> {
     operands.expect_count(inputs.len())?;
     let mut binding = Binding::default();
     for (at, &port) in inputs.iter().enumerate() {
@@ -113,7 +118,8 @@ pub(super) fn result_type(op: AluOp, inputs: &[Port], outputs: &[Port], operands
         (&[port], Some(_)) => Err(operands.wrong_result(binding.describe(port))),
         _ => {
             let (module, ty) = (operands.module, operands.declared()?);
-            let fits = |(at, &port)| module.element_type(ty, Some(at)).is_some_and(|member| binding.admits(port, member));
+            let fits =
+                |(at, &port)| module.element_type(ty, Some(at)).is_some_and(|member| binding.admits(port, member));
             let is_pair = ty.shape().is_none() && module.element_count(ty) == Some(outputs.len());
             if is_pair && outputs.iter().enumerate().all(fits) {
                 return Ok(ty);

@@ -1,0 +1,254 @@
+//! Checks and infers the types of one instruction, by its op's row.
+
+use smallvec::SmallVec;
+
+use crate::{
+    Body, Class, Flags, Index, InstData, Intrinsic, Module, Op, Operand, Scalar, Shape, Src, TexOp, TexSrc, Type,
+    TypeId, Value,
+};
+
+/// Why a type, or an instruction's use of types, is not allowed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum TypeError {
+    #[error("{0}")]
+    Rule(&'static str),
+    #[error("types nest deeper than {}", TypeId::MAX_DEPTH)]
+    TooDeep,
+    #[error("`{op}` takes {}{expected} source(s), not {found}", if *.or_more { "at least " } else { "" })]
+    Arity { op: String, expected: usize, or_more: bool, found: usize },
+    #[error("source {} of `{op}` must be {expected}, not {found}", .index + 1)]
+    Source { op: String, index: usize, expected: String, found: String },
+    #[error("the result of `{op}` must be {expected}, not {found}")]
+    Result { op: String, expected: String, found: String },
+    #[error("the result's type does not follow from the sources, and must be given")]
+    NeedsType,
+    #[error("`{op}` cannot be marked `{flag}` here")]
+    Flag { op: String, flag: String },
+    #[error("`{value}` is not a value of the index `{index}`")]
+    Index { index: &'static str, value: u32 },
+    #[error("`tex.{0}` needs a `{1}` source")]
+    MissingTag(TexOp, TexSrc),
+    #[error("`tex.{0}` takes no `{1}` source")]
+    StrayTag(TexOp, TexSrc),
+}
+
+/// What a typing rule sees of an instruction.
+pub(super) struct Operands<'a> {
+    pub module: &'a Module,
+    op: Op,
+    pub flags: Flags,
+    pub srcs: &'a [Src],
+    /// The type of each source, after its swizzle.
+    pub types: &'a [TypeId],
+    /// `None` while the result's type is being inferred.
+    pub declared: Option<TypeId>,
+}
+
+impl Operands<'_> {
+    pub fn declared(&self) -> Result<TypeId, TypeError> {
+        self.declared.ok_or(TypeError::NeedsType)
+    }
+
+    pub fn expect_count(&self, expected: usize) -> Result<(), TypeError> {
+        if self.types.len() == expected { Ok(()) } else { Err(self.wrong_count(expected, false)) }
+    }
+
+    pub fn expect_at_least(&self, expected: usize) -> Result<(), TypeError> {
+        if self.types.len() >= expected { Ok(()) } else { Err(self.wrong_count(expected, true)) }
+    }
+
+    pub fn exactly<const COUNT: usize>(&self) -> Result<[TypeId; COUNT], TypeError> {
+        self.types.try_into().map_err(|_| self.wrong_count(COUNT, false))
+    }
+
+    pub fn expect(&self, at: usize, ty: TypeId) -> Result<(), TypeError> {
+        if self.types[at] == ty { Ok(()) } else { Err(self.wrong_source(at, self.module.type_name(ty).to_string())) }
+    }
+
+    pub fn require(&self, at: usize, holds: bool, expected: &str) -> Result<(), TypeError> {
+        if holds { Ok(()) } else { Err(self.wrong_source(at, expected)) }
+    }
+
+    /// The type of the element of `composite` that a source picks.
+    pub fn element(&self, composite: TypeId, at: usize) -> Result<TypeId, TypeError> {
+        self.require(at, Operand::Int.admits(self.module, self.types[at]), "an integer")?;
+        self.module.element_type(composite, self.module.const_index(self.srcs[at])).ok_or_else(|| {
+            let name = self.module.type_name(composite);
+            match self.module.ty(composite) {
+                Type::Struct(_) => self.wrong_source(at, format!("the constant position of a member of {name}")),
+                _ => self.wrong_source(at, format!("absent, since {name} has no elements")),
+            }
+        })
+    }
+
+    #[cold]
+    fn wrong_count(&self, expected: usize, or_more: bool) -> TypeError {
+        TypeError::Arity { op: self.op.name(self.module), expected, or_more, found: self.types.len() }
+    }
+
+    #[cold]
+    pub fn wrong_source(&self, index: usize, expected: impl Into<String>) -> TypeError {
+        let found = self.module.type_name(self.types[index]).to_string();
+        TypeError::Source { op: self.op.name(self.module), index, expected: expected.into(), found }
+    }
+
+    #[cold]
+    pub fn wrong_result(&self, expected: impl Into<String>) -> TypeError {
+        let found = self.module.type_name(self.declared.unwrap_or(TypeId::VOID)).to_string();
+        TypeError::Result { op: self.op.name(self.module), expected: expected.into(), found }
+    }
+
+    fn result_type(&self) -> Result<TypeId, TypeError> {
+        if let Some(at) = self.types.iter().position(|&ty| ty == TypeId::VOID) {
+            return Err(self.wrong_source(at, "a value"));
+        }
+        match self.op {
+            Op::Alu(op) => op.result_type(self),
+            Op::Intrinsic(Intrinsic::Opaque(id)) => {
+                self.expect_count(self.module[id].args.iter().filter(|&&arg| arg == crate::Arg::Src).count())?;
+                self.declared()
+            }
+            Op::Intrinsic(intrinsic) => intrinsic.info(self.module).result_type(self),
+            Op::Tex(tex) => tex.result_type(self),
+            Op::Deref(deref) => deref.result_type(self),
+            Op::Call(callee) => {
+                let callee = self.module.function(callee).ok_or(TypeError::Rule("the callee was removed"))?;
+                self.expect_count(callee.params.len())?;
+                callee.params.iter().enumerate().try_for_each(|(at, &ty)| self.expect(at, ty))?;
+                Ok(callee.result)
+            }
+            Op::ParallelCopy => self.exactly().map(|[ty]| ty),
+            Op::Param | Op::Phi | Op::Jump(_) => self.declared(),
+        }
+    }
+}
+
+impl Op {
+    /// Its name, for messages.
+    pub fn name(self, module: &Module) -> String {
+        match self {
+            Self::Alu(op) => op.name(),
+            Self::Intrinsic(Intrinsic::Opaque(id)) => &module[module[id].name],
+            Self::Intrinsic(intrinsic) => intrinsic.info(module).name,
+            Self::Tex(tex) => return format!("tex.{}", tex.op()),
+            Self::Deref(deref) => deref.name(),
+            Self::Call(_) => "call",
+            Self::Param => "param",
+            Self::Phi => "phi",
+            Self::ParallelCopy => "parallel_copy",
+            Self::Jump(_) => "jump",
+        }
+        .to_owned()
+    }
+
+    /// The marks that it may have with a result of this type.
+    pub fn allowed_flags(self, ty: TypeId) -> Flags {
+        let own = match (self, ty.column().map(|shape| shape.scalar().class())) {
+            (Self::Alu(_), Some(Class::Float)) => Flags::EXACT | Flags::SAT,
+            (Self::Alu(_), Some(Class::Sint | Class::Uint)) => Flags::EXACT | Flags::NSW | Flags::NUW,
+            (Self::Alu(_), _) => Flags::EXACT,
+            (Self::Deref(_), _) => Flags::INBOUNDS,
+            (Self::Tex(_), _) => Flags::SPARSE | Flags::PROJ | Flags::SEXT | Flags::ZEXT,
+            (Self::Intrinsic(Intrinsic::Opaque(_)), _) => Flags::EXACT | Flags::NSW | Flags::NUW,
+            _ => Flags::empty(),
+        };
+        own | Flags::NONUNIFORM | Flags::RELAXED
+    }
+}
+
+type Types = SmallVec<[TypeId; 8]>;
+
+/// The type that each source has after its modifiers, which are checked.
+fn source_types(op: Op, srcs: &[Src], type_of: impl Fn(Value) -> TypeId) -> Result<Types, TypeError> {
+    let mut types = Types::new();
+    for src in srcs {
+        let ty = type_of(src.value);
+        types.push(if src.plain().is_some() { ty } else { modified_type(op, *src, ty).map_err(TypeError::Rule)? });
+    }
+    Ok(types)
+}
+
+fn modified_type(op: Op, src: Src, ty: TypeId) -> Result<TypeId, &'static str> {
+    if !matches!(op, Op::Alu(_)) {
+        return Err("only an ALU instruction's sources take a swizzle, `abs` or `negate`");
+    }
+    let shape = ty.column().ok_or("only a scalar or vector takes a swizzle, `abs` or `negate`")?;
+    match src.swizzle {
+        _ if src.changes_sign() && shape.scalar() == Scalar::Bool => Err("a boolean takes no `abs` or `negate`"),
+        Some(swizzle) if swizzle.lanes().any(|lane| lane >= shape.lanes()) => {
+            Err("the swizzle names a lane that its value lacks")
+        }
+        Some(swizzle) => Ok(TypeId::vector(shape.scalar(), swizzle.count())),
+        None => Ok(ty),
+    }
+}
+
+fn check(module: &Module, data: &InstData, srcs: &[Src], type_of: impl Fn(Value) -> TypeId) -> Result<(), TypeError> {
+    let InstData { op, ty, flags, .. } = *data;
+    let types = &source_types(op, srcs, type_of)?;
+    let operands = Operands { module, op, flags, srcs, types, declared: Some(ty) };
+    let expected = operands.result_type()?;
+    if expected != ty {
+        return Err(operands.wrong_result(module.type_name(expected).to_string()));
+    }
+    if !flags.is_empty()
+        && let Some((flag, _)) = flags.difference(op.allowed_flags(ty)).iter_names().next()
+    {
+        return Err(TypeError::Flag { op: op.name(module), flag: flag.to_lowercase() });
+    }
+    if data.indices == [0; InstData::MAX_INDICES] { Ok(()) } else { check_indices(module, data, types) }
+}
+
+fn check_indices(module: &Module, data: &InstData, types: &[TypeId]) -> Result<(), TypeError> {
+    let indices = data.op.indices(module);
+    if data.indices[indices.len()..].iter().any(|&value| value != 0) {
+        return Err(TypeError::Rule("an index that the op lacks must be 0"));
+    }
+    let written_lanes = types.last().and_then(|ty| ty.column()).map_or(0, Shape::lanes);
+    let fits = |index: Index, value: u32| {
+        index.kind.admits(value) && (index != Index::WRITE_MASK || value >> written_lanes == 0)
+    };
+    match indices.iter().zip(data.indices).find(|&(&index, value)| !fits(index, value)) {
+        Some((index, value)) => Err(TypeError::Index { index: index.name, value }),
+        None => Ok(()),
+    }
+}
+
+impl Module {
+    /// As [`Body::check_types`], for an expression over constants and specialization constants.
+    pub fn check_types(&self, data: &InstData, srcs: &[Src]) -> Result<(), TypeError> {
+        check(self, data, srcs, |value| self.type_of(value).unwrap_or(TypeId::VOID))
+    }
+}
+
+impl Body {
+    /// Checks an instruction's types, modifiers, marks and indices against its op.
+    /// What a phi or jump takes depends on its place, which only the validator sees.
+    pub fn check_types(&self, module: &Module, data: &InstData, srcs: &[Src]) -> Result<(), TypeError> {
+        check(module, data, srcs, |value| self.type_of(module, value))
+    }
+
+    /// The type that an op gives for these sources. [`TypeError::NeedsType`] if they leave it open.
+    pub fn infer_type(&self, module: &mut Module, op: Op, srcs: &[Src]) -> Result<TypeId, TypeError> {
+        let types = &source_types(op, srcs, |value| self.type_of(module, value))?;
+        let operands = Operands { module, op, flags: Flags::empty(), srcs, types, declared: None };
+        let ty = match (op, types.first().map(|&ty| module.ty(ty))) {
+            (Op::Deref(deref), _) => {
+                let (mode, pointee) = deref.target(&operands)?;
+                return Ok(module.pointer_type(mode, pointee));
+            }
+            (Op::Intrinsic(Intrinsic::CombineSampler), Some(Type::Image(image))) => Type::SampledImage(image),
+            (Op::Intrinsic(Intrinsic::ImageOf), Some(Type::SampledImage(image))) => Type::Image(image),
+            _ => return operands.result_type(),
+        };
+        Ok(module.intern_type(ty))
+    }
+
+    /// The type of a source, after its swizzle.
+    pub fn src_type(&self, module: &Module, src: Src) -> TypeId {
+        let ty = self.type_of(module, src.value);
+        ty.column().zip(src.swizzle).map_or(ty, |(shape, swizzle)| TypeId::vector(shape.scalar(), swizzle.count()))
+    }
+}
