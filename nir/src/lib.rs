@@ -4,6 +4,7 @@
 //! constructs over blocks of instructions, and each op is one row of a table: [`AluOp`],
 //! [`Intrinsic`] or [`TexOp`].
 
+mod analysis;
 mod attr;
 mod body;
 mod constant;
@@ -16,9 +17,11 @@ mod module;
 mod opaque;
 mod ops;
 mod types;
+mod validate;
 mod value;
 mod variable;
 
+pub use analysis::{Dominance, Liveness, Nesting};
 pub use attr::{Arg, Attr, Attrs, AttrsId, Key, Known};
 pub use body::{BlockId, Body, Case, Construct, ConstructId, ConstructKind, Exit, Pasted, Template, Use};
 pub use constant::{ConstId, ConstKind, Constant, Spec, SpecId, SpecKind};
@@ -33,5 +36,6 @@ pub use types::{
     Array, Aspect, Class, Dim, Image, ImageUsage, Length, Member, Pointer, Scalar, Shape, Struct, StructId, Type,
     TypeId,
 };
+pub use validate::{Rule, ValidateError, validate, validate_function};
 pub use value::{Src, Swizzle, Value};
 pub use variable::{Interpolation, Mode, VarId, Variable};

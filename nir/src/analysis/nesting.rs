@@ -1,0 +1,130 @@
+//! Where each block sits in the tree of constructs, loops included.
+
+use std::ops::Range;
+
+use slotmap::SecondaryMap;
+
+use crate::{BlockId, Body, ConstructId, ConstructKind, Jump};
+
+/// What all the blocks of one region have in common.
+#[derive(Clone, Copy, Debug, Default)]
+struct Region {
+    parent: Option<(ConstructId, u32)>,
+    innermost_loop: Option<ConstructId>,
+    /// The innermost loop whose continue part holds the region.
+    continuing: Option<ConstructId>,
+    depth: u32,
+    loop_depth: u32,
+}
+
+impl Region {
+    fn nested(self, construct: ConstructId, kind: &ConstructKind, index: usize) -> Self {
+        let mut inner = Self { parent: Some((construct, index as u32)), depth: self.depth + 1, ..self };
+        if matches!(kind, ConstructKind::Loop) {
+            inner.innermost_loop = Some(construct);
+            inner.loop_depth += 1;
+            inner.continuing = if index == 1 { Some(construct) } else { self.continuing };
+        }
+        inner
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    position: u32,
+    region: u32,
+}
+
+/// The constructs and loops around each block. Every query takes constant time, and panics for a
+/// block that the body did not have when it was analysed.
+#[derive(Clone, Debug)]
+pub struct Nesting {
+    regions: Vec<Region>,
+    places: SecondaryMap<BlockId, Place>,
+    /// The positions of each construct's blocks.
+    spans: SecondaryMap<ConstructId, Range<u32>>,
+}
+
+impl Nesting {
+    /// Analyses a body.
+    pub fn new(body: &Body) -> Self {
+        let mut regions = vec![Region::default()];
+        let mut places = SecondaryMap::with_capacity(body.block_count());
+        let mut spans: SecondaryMap<ConstructId, Range<u32>> = SecondaryMap::new();
+        let mut pending = vec![(body.entry(), 0, None)];
+        let mut position = 0;
+        while let Some((block, region, follows)) = pending.pop() {
+            places.insert(block, Place { position, region });
+            if let Some(construct) = follows {
+                spans[construct].end = position;
+            }
+            position += 1;
+            let Jump::Enter(id) = body.jump(block) else { continue };
+            let construct = &body[id];
+            spans.insert(id, position..position);
+            pending.push((construct.merge, region, Some(id)));
+            for (index, &first) in construct.regions.iter().enumerate().rev() {
+                pending.push((first, regions.len() as u32, None));
+                regions.push(regions[region as usize].nested(id, &construct.kind, index));
+            }
+        }
+        Self { regions, places, spans }
+    }
+
+    /// The construct that directly holds a block, and in which of its regions.
+    #[inline]
+    pub fn parent(&self, block: BlockId) -> Option<(ConstructId, usize)> {
+        self.region(block).parent.map(|(construct, index)| (construct, index as usize))
+    }
+
+    /// How many constructs hold a block.
+    #[inline]
+    pub fn depth(&self, block: BlockId) -> usize {
+        self.region(block).depth as usize
+    }
+
+    /// The nearest loop whose body or continue part holds a block.
+    #[inline]
+    pub fn innermost_loop(&self, block: BlockId) -> Option<ConstructId> {
+        self.region(block).innermost_loop
+    }
+
+    /// How many loops hold a block.
+    #[inline]
+    pub fn loop_depth(&self, block: BlockId) -> usize {
+        self.region(block).loop_depth as usize
+    }
+
+    /// Whether a construct holds a block, however deep. Its header and merge block are outside it.
+    #[inline]
+    pub fn contains(&self, construct: ConstructId, block: BlockId) -> bool {
+        self.spans.get(construct).is_some_and(|span| span.contains(&self.places[block].position))
+    }
+
+    /// Whether the continue part of any loop holds a block, however deep.
+    #[inline]
+    pub fn in_continue_part(&self, block: BlockId) -> bool {
+        self.continuing_loop(block).is_some()
+    }
+
+    /// The nearest loop whose continue part holds a block.
+    #[inline]
+    pub fn continuing_loop(&self, block: BlockId) -> Option<ConstructId> {
+        self.region(block).continuing
+    }
+
+    /// How many blocks come before this one in program order.
+    #[inline]
+    pub fn position(&self, block: BlockId) -> usize {
+        self.places[block].position as usize
+    }
+
+    pub(crate) fn knows(&self, block: BlockId) -> bool {
+        self.places.contains_key(block)
+    }
+
+    #[inline]
+    fn region(&self, block: BlockId) -> &Region {
+        &self.regions[self.places[block].region as usize]
+    }
+}

@@ -1,0 +1,186 @@
+//! The instructions of one function: their order, their sources and their types.
+
+use rustc_hash::FxHashSet;
+use slotmap::SecondaryMap;
+
+use super::error::{Rule, require, require_type};
+use crate::{
+    BlockId, Body, Case, ConstructId, ConstructKind, Dominance, Flags, Function, InstData, InstId, Intrinsic, Jump,
+    Module, Nesting, Op, Scalar, Traits, TypeId, Value,
+};
+
+struct Checker<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    body: &'a Body,
+    nesting: &'a Nesting,
+    dominance: Dominance,
+    /// The instructions that come before the current one in program order.
+    seen: SecondaryMap<InstId, ()>,
+    params_seen: usize,
+}
+
+pub(super) fn check(
+    module: &Module,
+    function: &Function,
+    body: &Body,
+    nesting: &Nesting,
+) -> Result<(), (InstId, Rule)> {
+    let (dominance, seen) = (Dominance::new(body), SecondaryMap::with_capacity(body.inst_count()));
+    let mut checker = Checker { module, function, body, nesting, dominance, seen, params_seen: 0 };
+    for block in body.blocks() {
+        for inst in body.insts(block) {
+            checker.check_inst(block, inst).map_err(|rule| (inst, rule))?;
+            checker.seen.insert(inst, ());
+        }
+    }
+    if checker.params_seen < function.params.len() {
+        let rule = Rule::Other("the body has fewer parameters than the function declares");
+        return Err((body.first_after_phis(body.entry()), rule));
+    }
+    Ok(())
+}
+
+impl Checker<'_> {
+    fn check_inst(&mut self, block: BlockId, inst: InstId) -> Result<(), Rule> {
+        let (data, srcs) = (&self.body[inst], self.body.srcs(inst));
+        if data.op == Op::Phi {
+            return self.check_phi(block, inst);
+        }
+        for (index, src) in srcs.iter().enumerate() {
+            self.check_value(src.value)?;
+            if let Value::Inst(def) = src.value {
+                self.check_reaches(def, block, index, self.seen.contains_key(def))?;
+            }
+        }
+        match data.op {
+            Op::Param => self.check_param(block, inst),
+            Op::Jump(jump) => self.check_jump(inst, jump),
+            Op::Intrinsic(intrinsic) => {
+                self.body.check_types(self.module, data, srcs)?;
+                self.check_no_return(inst, intrinsic)
+            }
+            _ => Ok(self.body.check_types(self.module, data, srcs)?),
+        }
+    }
+
+    fn type_of(&self, value: Value) -> TypeId {
+        self.body.type_of(self.module, value)
+    }
+
+    #[inline]
+    fn check_value(&self, value: Value) -> Result<(), Rule> {
+        match value {
+            Value::Var(variable) => require(self.module.variable(variable).is_some(), "the variable was removed"),
+            _ => require(self.type_of(value) != TypeId::VOID, "a source must have a value, and this one is void"),
+        }
+    }
+
+    /// Checks that source `index`, given by `def`, is ready in `block`.
+    #[inline]
+    fn check_reaches(&self, def: InstId, block: BlockId, index: usize, comes_first: bool) -> Result<(), Rule> {
+        let name = || match self.body.note(def).name {
+            Some(name) => format!("%{}", self.module[name].escape_debug()),
+            None => format!("source {}", index + 1),
+        };
+        let home = self.body.block_of(def);
+        if !comes_first {
+            Err(Rule::UseBeforeDefinition(name()))
+        } else if home == block || self.dominance.dominates(home, block) || !self.dominance.is_reachable(block) {
+            Ok(())
+        } else {
+            Err(Rule::NotDominated(name()))
+        }
+    }
+
+    /// The rules for instructions that have no row in an op table.
+    fn check_plain(&self, inst: InstId) -> Result<(), Rule> {
+        let InstData { flags, indices, .. } = self.body[inst];
+        let has_modifiers = self.body.srcs(inst).iter().any(|src| src.plain().is_none());
+        require(!has_modifiers, "only ALU instructions take swizzles, `abs` and `negate`")?;
+        require(indices == [0; InstData::MAX_INDICES], "only intrinsics and texture instructions take indices")?;
+        let allowed = Flags::NONUNIFORM | Flags::RELAXED;
+        require(allowed.contains(flags), "this instruction takes no flags but `nonuniform` and `relaxed`")
+    }
+
+    fn follows_only(&self, inst: InstId, op: Op) -> bool {
+        self.body.previous(inst).is_none_or(|previous| self.body[previous].op == op)
+    }
+
+    fn check_param(&mut self, block: BlockId, inst: InstId) -> Result<(), Rule> {
+        self.check_plain(inst)?;
+        require(block == self.body.entry() && self.follows_only(inst, Op::Param), "parameters must open the function")?;
+        require(self.body.srcs(inst).is_empty(), "a parameter has no sources")?;
+        let declared = self.function.params.get(self.params_seen);
+        let declared = declared.ok_or(Rule::Other("the body has more parameters than the function declares"))?;
+        self.params_seen += 1;
+        require_type(self.module, "the parameter", *declared, self.body[inst].ty)
+    }
+
+    fn check_phi(&self, block: BlockId, phi: InstId) -> Result<(), Rule> {
+        let (ty, srcs) = (self.body[phi].ty, self.body.srcs(phi));
+        self.check_plain(phi)?;
+        require(block != self.body.entry(), "a function's first block has no phis")?;
+        require(self.follows_only(phi, Op::Phi), "phis must open their block")?;
+        require(ty != TypeId::VOID, "a phi cannot be void")?;
+        require(srcs.len() == self.body.edges(block).len(), "a phi has one source for each edge into its block")?;
+        for (index, (src, from)) in srcs.iter().zip(self.body.predecessors(block)).enumerate() {
+            self.check_value(src.value)?;
+            require_type(self.module, "a source", ty, self.type_of(src.value))?;
+            if let Value::Inst(def) = src.value {
+                let comes_first = self.nesting.position(self.body.block_of(def)) <= self.nesting.position(from);
+                self.check_reaches(def, from, index, comes_first)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_no_return(&self, inst: InstId, intrinsic: Intrinsic) -> Result<(), Rule> {
+        let effects = match intrinsic {
+            Intrinsic::Opaque(id) => self.module[id].effects,
+            _ => intrinsic.info(self.module).effects,
+        };
+        let ends = || self.body.next(inst).is_some_and(|next| self.body[next].op == Op::Jump(Jump::Unreachable));
+        require(!effects.has(Traits::NO_RETURN) || ends(), "an op that never returns must be followed by `unreachable`")
+    }
+
+    fn check_jump(&self, inst: InstId, jump: Jump) -> Result<(), Rule> {
+        self.check_plain(inst)?;
+        let found = match self.body.srcs(inst) {
+            [] => TypeId::VOID,
+            [src] => self.type_of(src.value),
+            _ => return Err(Rule::Other("a jump has at most one source")),
+        };
+        match jump {
+            Jump::Return => require_type(self.module, "the returned value", self.function.result, found),
+            Jump::Enter(construct) => self.check_selector(construct, found),
+            _ => require(found == TypeId::VOID, "this jump takes no source"),
+        }
+    }
+
+    fn check_selector(&self, construct: ConstructId, found: TypeId) -> Result<(), Rule> {
+        match &self.body[construct].kind {
+            ConstructKind::If => require_type(self.module, "the condition", TypeId::BOOL, found),
+            ConstructKind::Switch(cases) => {
+                let scalar = found.scalar().filter(|scalar| scalar.is_int());
+                check_cases(cases, scalar.ok_or(Rule::Other("a switch selects by one integer"))?)
+            }
+            ConstructKind::Loop | ConstructKind::Scope => require(found == TypeId::VOID, "this jump takes no source"),
+        }
+    }
+}
+
+fn check_cases(cases: &[Case], selector: Scalar) -> Result<(), Rule> {
+    require(cases.iter().filter(|case| case.is_default).count() == 1, "a switch has exactly one default")?;
+    let mut listed = FxHashSet::default();
+    for case in cases {
+        require(case.is_default || !case.values.is_empty(), "a case that is not the default needs a value")?;
+        for &value in &case.values {
+            require(value <= selector.mask(), "a case's value must fit the selector's type")?;
+            if !listed.insert(value) {
+                return Err(Rule::RepeatedCase(value));
+            }
+        }
+    }
+    Ok(())
+}
