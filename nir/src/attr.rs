@@ -91,6 +91,30 @@ keywords! {
         /// A module can load, store and convert scalars of these types, but has no constants of
         /// them and no arithmetic on them.
         StorageOnly = "storage-only",
+        /// Inferred: the fewest and the most invocations in a work group that reaches a function.
+        WorkGroupSizeRange = "work-group-size-range",
+        /// Inferred: a function returns, has no effect, and gives equal results for equal arguments.
+        Pure = "pure",
+        /// Inferred: the classes of memory that a call may read.
+        ReadsMemory = "reads-memory",
+        /// Inferred: the classes of memory that a call may write.
+        WritesMemory = "writes-memory",
+        /// Inferred: a call may reach a function that is only declared, and so may do anything.
+        CallsExtern = "calls-extern",
+        /// Inferred: a call may discard, terminate or demote a fragment.
+        MayDiscard = "may-discard",
+        /// Inferred: a call may take a derivative, or sample at an implied level.
+        Derivatives = "derivatives",
+        /// Inferred: a call may involve other invocations.
+        CrossLane = "cross-lane",
+        /// Inferred: a call may meet a control or memory barrier.
+        Barriers = "barriers",
+        /// Inferred: a function is in a cycle of calls, or reaches one.
+        Recursive = "recursive",
+        /// Inferred: a call may loop, recurse or end the invocation.
+        MayNotReturn = "may-not-return",
+        /// Inferred: the `builtin` inputs that a call may use.
+        SystemValues = "system-values",
     }
 }
 

@@ -125,7 +125,7 @@ impl Body {
             Op::Deref(deref) => deref.effects(),
             Op::Phi | Op::ParallelCopy => Effects::new(Traits::ELIMINATE),
             Op::Param | Op::Jump(_) => Effects::new(Traits::empty()),
-            Op::Call(_) => Effects::UNKNOWN,
+            Op::Call(callee) => module[callee].call_effects,
             Op::Intrinsic(Intrinsic::Opaque(id)) => self.refine(module, inst, module[id].effects),
             Op::Intrinsic(intrinsic) => self.refine(module, inst, intrinsic.info(module).effects),
             Op::Tex(tex) => self.refine_image(module, inst, tex.effects()),

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use crate::macros::keywords;
-use crate::{AttrsId, Body, DebugId, Module, Symbol, TypeId, VarId};
+use crate::{AttrsId, Body, DebugId, Effects, Module, Symbol, TypeId, VarId};
 
 slotmap::new_key_type! {
     /// A function of a [`Module`].
@@ -85,6 +85,9 @@ pub struct Function {
     pub exported: bool,
     /// The debug node of the source function.
     pub debug: Option<DebugId>,
+    /// What passes may assume about a call to it. The pass manager keeps this at [`Effects::UNKNOWN`]
+    /// except while it can vouch for an inference; it is neither printed nor read.
+    pub call_effects: Effects,
     /// `None` for a declaration, and while [`Module::edit`] lends it out.
     pub body: Option<Box<Body>>,
 }
@@ -92,8 +95,8 @@ pub struct Function {
 impl Function {
     /// A declaration with no name.
     pub fn new(params: Vec<TypeId>, result: TypeId) -> Self {
-        let (attrs, entries) = (AttrsId::NONE, Vec::new());
-        Self { name: None, params, result, attrs, entries, exported: false, debug: None, body: None }
+        let (attrs, entries, call_effects) = (AttrsId::NONE, Vec::new(), Effects::UNKNOWN);
+        Self { name: None, params, result, attrs, entries, exported: false, debug: None, call_effects, body: None }
     }
 
     /// Whether it can be reached from outside the module.

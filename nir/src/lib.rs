@@ -21,7 +21,7 @@ mod validate;
 mod value;
 mod variable;
 
-pub use analysis::{Dominance, Liveness, Nesting};
+pub use analysis::{CallGraph, Dominance, Liveness, Nesting};
 pub use attr::{Arg, Attr, Attrs, AttrsId, Key, Known};
 pub use body::{BlockId, Body, Case, Construct, ConstructId, ConstructKind, Exit, Pasted, Template, Use};
 pub use constant::{ConstId, ConstKind, Constant, Spec, SpecId, SpecKind};

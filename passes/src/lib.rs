@@ -1,1 +1,10 @@
-//! The pass manager and the passes.
+//! The pass manager and the passes of the nir shader IR.
+//!
+//! A [`Pass`] is a plain function with a name. A [`Registry`] knows passes by name and turns text such as
+//! `inline,fixpoint(cse,dce)` into a [`Pipeline`], which runs them on a module while [`Listener`]s watch.
+
+pub mod attributes;
+mod builtin;
+mod manager;
+
+pub use manager::*;

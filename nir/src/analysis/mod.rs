@@ -1,9 +1,11 @@
 //! Facts about code that passes compute once and share.
 
+mod call_graph;
 mod dominance;
 mod liveness;
 mod nesting;
 
+pub use call_graph::CallGraph;
 pub use dominance::Dominance;
 pub use liveness::Liveness;
 pub use nesting::Nesting;

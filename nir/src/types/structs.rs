@@ -98,7 +98,7 @@ impl Module {
     }
 
     /// The struct that `ty` is, or is an array of.
-    pub(crate) fn innermost_struct(&self, mut ty: TypeId) -> Option<&Struct> {
+    pub fn innermost_struct(&self, mut ty: TypeId) -> Option<&Struct> {
         loop {
             match self.ty(ty) {
                 Type::Array(array) => ty = array.element,

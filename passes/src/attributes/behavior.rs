@@ -1,0 +1,234 @@
+//! What a call may do: all that flows from callees to callers.
+
+use std::collections::BTreeSet;
+
+use nir::{
+    Access, Arg, Attr, AttrsId, Body, ConstructKind, Deref, Effects, FuncId, InstId, Intrinsic, Jump, Known, Memory,
+    Mode, Module, Op, Symbol, Traits, Value,
+};
+
+use super::{Attribute, Direction};
+
+bitflags::bitflags! {
+    /// What a function, or something that it calls, may do besides touching the memory that outlives it.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Deeds: u16 {
+        /// It has an instruction that may not be removed.
+        const SIDE_EFFECTS = 1;
+        /// It has an instruction whose result depends on more than its sources.
+        const VARIES = 1 << 1;
+        /// It drops a fragment.
+        const DISCARD = 1 << 2;
+        /// It takes a derivative, or samples at an implied level.
+        const DERIVATIVES = 1 << 3;
+        /// It involves other invocations.
+        const CROSS_LANE = 1 << 4;
+        /// It has a control or memory barrier.
+        const BARRIERS = 1 << 5;
+        /// It is in a cycle of calls, or reaches one.
+        const RECURSION = 1 << 6;
+        /// It has a loop, recursion, or a way to end the invocation.
+        const NO_RETURN = 1 << 7;
+        /// It calls a function that is only declared.
+        const EXTERNAL = 1 << 8;
+        /// Some function reads a local of its caller through a parameter.
+        const READS_PARAMS = 1 << 9;
+        /// Some function writes a local of its caller through a parameter.
+        const WRITES_PARAMS = 1 << 10;
+    }
+}
+
+/// The upward attributes: memory effects, discards, derivatives, barriers, system values and recursion.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Behavior {
+    /// What it may do.
+    pub deeds: Deeds,
+    /// What it may read, other than its own locals and those that it is passed.
+    pub reads: Memory,
+    /// What it may write, other than its own locals and those that it is passed.
+    pub writes: Memory,
+    /// The `builtin` words of the inputs that it uses.
+    pub system_values: BTreeSet<Symbol>,
+}
+
+/// Whose local a pointer into function memory points to.
+enum Owner {
+    Own,
+    Caller,
+    Unknown,
+}
+
+fn owner(module: &Module, body: &Body, pointer: Value) -> Option<Owner> {
+    module.as_pointer(body.type_of(module, pointer)).filter(|ty| ty.mode == Mode::Function)?;
+    let origin = body.origin(module, pointer);
+    Some(match origin.root.inst().map(|root| body[root].op) {
+        _ if origin.access.contains(Access::VOLATILE) => Owner::Unknown,
+        Some(Op::Deref(Deref::Local)) => Owner::Own,
+        Some(Op::Param) => Owner::Caller,
+        _ => Owner::Unknown,
+    })
+}
+
+impl Behavior {
+    /// The effects of a call to the function that this is the fact of.
+    ///
+    /// A call that may not return stays where it is, however little it does.
+    pub fn call_effects(&self, module: &Module, function: FuncId) -> Effects {
+        let (deeds, reads, writes) = self.seen_by_callers(module, function);
+        let mut traits = Traits::empty();
+        let is_harmless = writes.is_empty() && !deeds.intersects(Deeds::SIDE_EFFECTS | Deeds::NO_RETURN);
+        traits.set(Traits::ELIMINATE, is_harmless);
+        traits.set(Traits::REORDER, is_harmless && reads.is_empty() && !deeds.contains(Deeds::VARIES));
+        traits.set(Traits::CROSS_LANE, deeds.contains(Deeds::CROSS_LANE));
+        // If the caller never resumes, what it stored before the call is what others see.
+        let exposed = if deeds.contains(Deeds::NO_RETURN) { Memory::VISIBLE } else { Memory::empty() };
+        Effects::new(traits).reading(reads | exposed).writing(writes)
+    }
+
+    /// Accesses through parameters, at any depth, reach the caller only if it passes a pointer.
+    fn seen_by_callers(&self, module: &Module, function: FuncId) -> (Deeds, Memory, Memory) {
+        let is_local = |&ty: &_| module.as_pointer(ty).is_some_and(|pointer| pointer.mode == Mode::Function);
+        let takes_locals = module[function].params.iter().any(is_local);
+        let passed = |deed| if takes_locals && self.deeds.contains(deed) { Memory::FUNCTION } else { Memory::empty() };
+        (self.deeds, self.reads | passed(Deeds::READS_PARAMS), self.writes | passed(Deeds::WRITES_PARAMS))
+    }
+
+    fn add_inst(&mut self, module: &Module, body: &Body, inst: InstId) {
+        let srcs = body.srcs(inst);
+        srcs.iter().for_each(|src| self.add_system_values(module, src.value));
+        match body[inst].op {
+            Op::Alu(_) | Op::Deref(_) | Op::Param | Op::Phi | Op::ParallelCopy => {}
+            Op::Jump(Jump::Discard | Jump::Terminate) => self.deeds |= Deeds::DISCARD | Deeds::NO_RETURN,
+            Op::Jump(Jump::Enter(id)) if body[id].kind == ConstructKind::Loop => self.deeds |= Deeds::NO_RETURN,
+            Op::Jump(_) => {}
+            Op::Call(_) => {
+                if srcs.iter().any(|src| matches!(owner(module, body, src.value), Some(Owner::Unknown))) {
+                    self.add_effects(Effects::new(Traits::empty()).reading(Memory::FUNCTION).writing(Memory::FUNCTION));
+                }
+            }
+            Op::Intrinsic(access @ (Intrinsic::Load | Intrinsic::Store)) if body.access(module, inst).is_empty() => {
+                match (owner(module, body, srcs[0].value), access) {
+                    (Some(Owner::Own), _) => {}
+                    (Some(Owner::Caller), Intrinsic::Load) => self.deeds |= Deeds::READS_PARAMS,
+                    (Some(Owner::Caller), _) => self.deeds |= Deeds::WRITES_PARAMS,
+                    _ => self.add_effects(body.effects(module, inst)),
+                }
+            }
+            op => {
+                self.deeds |= named_deeds(op);
+                self.add_effects(body.effects(module, inst));
+            }
+        }
+    }
+
+    fn add_effects(&mut self, effects: Effects) {
+        let add_if = |condition, deed| if condition { deed } else { Deeds::empty() };
+        self.deeds |= add_if(!effects.has(Traits::ELIMINATE), Deeds::SIDE_EFFECTS)
+            | add_if(!effects.has(Traits::REORDER), Deeds::VARIES)
+            | add_if(effects.has(Traits::CROSS_LANE), Deeds::CROSS_LANE)
+            | add_if(effects.has(Traits::NO_RETURN), Deeds::NO_RETURN);
+        self.reads |= effects.reads;
+        self.writes |= effects.writes;
+    }
+
+    fn add_system_values(&mut self, module: &Module, value: Value) {
+        let Value::Var(variable) = value else { return };
+        let variable = &module[variable];
+        if variable.mode() != Mode::Input {
+            return;
+        }
+        let members = module.innermost_struct(variable.ty()).into_iter().flat_map(|block| &block.members);
+        let word = |attrs: AttrsId| match module[attrs].get(Known::BuiltIn)? {
+            &[Arg::Word(word)] => Some(word),
+            _ => None,
+        };
+        self.system_values.extend(members.map(|member| member.attrs).chain([variable.attrs]).filter_map(word));
+    }
+}
+
+/// What an op's flags do not tell.
+fn named_deeds(op: Op) -> Deeds {
+    match op {
+        Op::Intrinsic(Intrinsic::Demote) => Deeds::DISCARD,
+        Op::Intrinsic(Intrinsic::ControlBarrier | Intrinsic::MemoryBarrier) => Deeds::BARRIERS,
+        Op::Intrinsic(Intrinsic::Ddx | Intrinsic::Ddy | Intrinsic::Fwidth) => Deeds::DERIVATIVES,
+        Op::Tex(tex) if tex.has_implicit_lod() => Deeds::DERIVATIVES,
+        _ => Deeds::empty(),
+    }
+}
+
+const WRITTEN_DEEDS: [(Deeds, Known); 7] = [
+    (Deeds::EXTERNAL, Known::CallsExtern),
+    (Deeds::DISCARD, Known::MayDiscard),
+    (Deeds::DERIVATIVES, Known::Derivatives),
+    (Deeds::CROSS_LANE, Known::CrossLane),
+    (Deeds::BARRIERS, Known::Barriers),
+    (Deeds::RECURSION, Known::Recursive),
+    (Deeds::NO_RETURN, Known::MayNotReturn),
+];
+
+impl Attribute for Behavior {
+    const DIRECTION: Direction = Direction::Up;
+    const KEYS: &[&str] = &[
+        Known::Pure.name(),
+        Known::ReadsMemory.name(),
+        Known::WritesMemory.name(),
+        Known::CallsExtern.name(),
+        Known::MayDiscard.name(),
+        Known::Derivatives.name(),
+        Known::CrossLane.name(),
+        Known::Barriers.name(),
+        Known::Recursive.name(),
+        Known::MayNotReturn.name(),
+        Known::SystemValues.name(),
+    ];
+
+    fn own(module: &Module, function: FuncId) -> Self {
+        let mut behavior = Self::default();
+        match &module[function].body {
+            Some(body) => body.unordered_insts().for_each(|inst| behavior.add_inst(module, body, inst)),
+            None => {
+                (behavior.deeds, behavior.reads, behavior.writes) =
+                    (Deeds::all() - Deeds::RECURSION, Memory::ANY, Memory::ANY)
+            }
+        }
+        behavior
+    }
+
+    fn join(&mut self, other: &Self) {
+        self.deeds |= other.deeds;
+        self.reads |= other.reads;
+        self.writes |= other.writes;
+        self.system_values.extend(&other.system_values);
+    }
+
+    fn in_cycle(&mut self) {
+        self.deeds |= Deeds::RECURSION | Deeds::NO_RETURN;
+    }
+
+    fn attrs(&self, module: &mut Module, function: FuncId) -> Vec<Attr> {
+        let (mut deeds, reads, writes) = self.seen_by_callers(module, function);
+        let mut attrs = Vec::new();
+        if deeds.contains(Deeds::EXTERNAL) {
+            // That says all the rest, and a declaration says it by itself.
+            deeds &= if module[function].body.is_some() { Deeds::EXTERNAL | Deeds::RECURSION } else { Deeds::empty() };
+        } else {
+            let is_pure = self.call_effects(module, function).has(Traits::ELIMINATE | Traits::REORDER);
+            attrs.extend(is_pure.then(|| Attr::new(Known::Pure, [])));
+            let names = |memory: Memory| memory.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+            attrs.extend(word_list(module, Known::ReadsMemory, names(reads)));
+            attrs.extend(word_list(module, Known::WritesMemory, names(writes)));
+        }
+        let done = WRITTEN_DEEDS.into_iter().filter(|&(deed, _)| deeds.contains(deed));
+        attrs.extend(done.map(|(_, key)| Attr::new(key, [])));
+        let system_values = self.system_values.iter().map(|&word| module[word].to_owned()).collect();
+        attrs.extend(word_list(module, Known::SystemValues, system_values));
+        attrs
+    }
+}
+
+fn word_list(module: &mut Module, key: Known, mut words: Vec<String>) -> Option<Attr> {
+    words.sort_unstable();
+    (!words.is_empty()).then(|| Attr::new(key, words.iter().map(|word| Arg::Word(module.symbol(word)))))
+}

@@ -1,0 +1,159 @@
+//! What a pass is given: the module, its options, and analyses that are computed when first asked for.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use nir::{Body, CallGraph, Dominance, FuncId, Liveness, Module, Nesting};
+use slotmap::SecondaryMap;
+
+use super::options::Options;
+use crate::attributes::Inferred;
+use crate::{Outcome, PassResult, Preserved};
+
+/// What holds for every pass of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Only rewrites that keep every bit of a float result are allowed.
+    pub strict_float: bool,
+    /// Smaller code is preferred to faster code.
+    pub for_size: bool,
+}
+
+#[derive(Default)]
+pub(super) struct FunctionAnalyses {
+    dominance: OnceCell<Rc<Dominance>>,
+    nesting: OnceCell<Rc<Nesting>>,
+    liveness: OnceCell<Rc<Liveness>>,
+}
+
+impl FunctionAnalyses {
+    pub fn keep(&mut self, preserved: Preserved) {
+        if !preserved.contains(Preserved::CONTROL_FLOW) {
+            *self = Self::default();
+        } else if !preserved.contains(Preserved::LIVENESS) {
+            self.liveness.take();
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Analyses {
+    pub functions: SecondaryMap<FuncId, FunctionAnalyses>,
+    pub call_graph: OnceCell<Rc<CallGraph>>,
+    pub inferred: Inferred,
+}
+
+impl Analyses {
+    pub fn of(&mut self, function: FuncId) -> &mut FunctionAnalyses {
+        self.functions.entry(function).expect("the function is in the module").or_default()
+    }
+
+    pub fn call_graph(&self, module: &Module) -> Rc<CallGraph> {
+        self.call_graph.get_or_init(|| Rc::new(CallGraph::new(module))).clone()
+    }
+}
+
+/// What a function pass is given beside the body.
+pub struct Context<'a> {
+    /// The rest of the module. The function has no body there while the pass holds it.
+    pub module: &'a mut Module,
+    /// The function that the body belongs to.
+    pub function: FuncId,
+    /// What holds for the whole run.
+    pub settings: Settings,
+    pub(super) options: &'a Options,
+    pub(super) analyses: &'a mut FunctionAnalyses,
+}
+
+impl Context<'_> {
+    /// The body's dominator tree.
+    pub fn dominance(&self, body: &Body) -> Rc<Dominance> {
+        self.analyses.dominance.get_or_init(|| Rc::new(Dominance::new(body))).clone()
+    }
+
+    /// The loops and other constructs that each block is in.
+    pub fn nesting(&self, body: &Body) -> Rc<Nesting> {
+        self.analyses.nesting.get_or_init(|| Rc::new(Nesting::new(body))).clone()
+    }
+
+    /// The values that are live at the edges of each block.
+    pub fn liveness(&self, body: &Body) -> Rc<Liveness> {
+        self.analyses.liveness.get_or_init(|| Rc::new(Liveness::new(body))).clone()
+    }
+
+    /// Drops the other analyses now. A pass needs this only to ask for one again after its own changes.
+    pub fn invalidate(&mut self, preserved: Preserved) {
+        self.analyses.keep(preserved);
+    }
+}
+
+/// What a module pass or an SCC pass is given.
+///
+/// [`Outcome::Changed`] is taken to mean every function of the module or component, unless the pass
+/// is more precise through [`Self::edit`] or [`Self::changed_functions`].
+pub struct ModuleContext<'a> {
+    /// The module.
+    pub module: &'a mut Module,
+    /// What holds for the whole run.
+    pub settings: Settings,
+    pub(super) options: &'a Options,
+    pub(super) analyses: &'a mut Analyses,
+    pub(super) changed: Option<Vec<FuncId>>,
+}
+
+impl ModuleContext<'_> {
+    /// The call graph, as it was when this pass first asked for it or the walk over the components began.
+    pub fn call_graph(&self) -> Rc<CallGraph> {
+        self.analyses.call_graph(self.module)
+    }
+
+    /// Runs a function pass on one function, and notes whether it changed. A declaration is left unchanged.
+    pub fn edit(&mut self, function: FuncId, pass: impl FnOnce(&mut Body, &mut Context) -> PassResult) -> PassResult {
+        let (settings, options) = (self.settings, self.options);
+        let analyses = self.analyses.of(function);
+        let run = |body: &mut Body, module: &mut Module| {
+            pass(body, &mut Context { module, function, settings, options, analyses })
+        };
+        let outcome = self.module.edit(function, run).unwrap_or(Ok(Outcome::Unchanged))?;
+        if let Outcome::Changed(preserved) = outcome {
+            self.analyses.of(function).keep(preserved);
+            self.changed_functions([function]);
+        }
+        Ok(outcome)
+    }
+
+    /// Adds to the list of changed functions; those that are never listed keep their analyses and are not
+    /// optimized again. A pass that only removes functions or unused variables gives an empty list.
+    pub fn changed_functions(&mut self, functions: impl IntoIterator<Item = FuncId>) {
+        self.changed.get_or_insert_default().extend(functions);
+    }
+
+    pub(crate) fn inferred(&mut self) -> &mut Inferred {
+        &mut self.analyses.inferred
+    }
+}
+
+macro_rules! option_getters {
+    ($($context:ident),*) => {$(
+        /// Each of these panics unless the pass declares an option of that name and kind.
+        impl<'a> $context<'a> {
+            /// The value of a [`PassOption::number`](crate::PassOption::number).
+            pub fn option(&self, name: &str) -> u32 {
+                self.options.number(name)
+            }
+
+            /// The value of a [`PassOption::flag`](crate::PassOption::flag).
+            pub fn flag(&self, name: &str) -> bool {
+                self.options.flag(name)
+            }
+
+            /// The value of a [`PassOption::text`](crate::PassOption::text).
+            pub fn text(&self, name: &str) -> &'a str {
+                self.options.text(name)
+            }
+        }
+    )*};
+}
+
+option_getters!(Context, ModuleContext);

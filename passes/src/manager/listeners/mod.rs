@@ -1,0 +1,10 @@
+//! The debugging aids. Each is a [`Listener`](crate::Listener), and uses nothing that yours cannot.
+
+mod filter;
+mod fingerprint;
+mod statistics;
+mod verify;
+
+pub use filter::{Bisect, SkipPasses};
+pub use statistics::{PassStatistics, Statistics};
+pub use verify::{VerifyEach, VerifyError};

@@ -1,0 +1,114 @@
+//! A pass's options, as in `unroll(max=8)`.
+
+use std::borrow::Cow;
+use std::fmt;
+
+/// The value of a [`PassOption`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptionValue {
+    /// A whole number.
+    Number(u32),
+    /// `true` or `false`.
+    Flag(bool),
+    /// A word, or anything but `"` between quotes.
+    Text(Cow<'static, str>),
+}
+
+impl OptionValue {
+    /// Reads a value of the same kind as this one, or says what such values look like.
+    pub(super) fn parse_like(&self, text: &str) -> Result<Self, &'static str> {
+        match self {
+            Self::Number(_) => text.parse().map(Self::Number).or(Err("a number from 0 to 4294967295")),
+            Self::Flag(_) => text.parse().map(Self::Flag).or(Err("`true` or `false`")),
+            Self::Text(_) => Ok(Self::Text(text.to_owned().into())),
+        }
+    }
+}
+
+impl fmt::Display for OptionValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Flag(flag) => write!(f, "{flag}"),
+            Self::Text(text) => write!(f, "\"{text}\""),
+        }
+    }
+}
+
+/// An option that a pass takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PassOption {
+    /// Its name in a pipeline.
+    pub name: &'static str,
+    /// Its value where a pipeline gives none.
+    pub default: OptionValue,
+    /// What it does.
+    pub doc: &'static str,
+}
+
+impl PassOption {
+    /// A number, which the pass reads with [`Context::option`](crate::Context::option).
+    pub const fn number(name: &'static str, default: u32, doc: &'static str) -> Self {
+        Self { name, default: OptionValue::Number(default), doc }
+    }
+
+    /// A switch that is off by default, which the pass reads with [`Context::flag`](crate::Context::flag).
+    pub const fn flag(name: &'static str, doc: &'static str) -> Self {
+        Self { name, default: OptionValue::Flag(false), doc }
+    }
+
+    /// Some text, which the pass reads with [`Context::text`](crate::Context::text).
+    pub const fn text(name: &'static str, default: &'static str, doc: &'static str) -> Self {
+        Self { name, default: OptionValue::Text(Cow::Borrowed(default)), doc }
+    }
+}
+
+/// A value for each option of one pass or group.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Options {
+    pub declared: &'static [PassOption],
+    pub values: Vec<OptionValue>,
+}
+
+impl Options {
+    pub fn defaults(declared: &'static [PassOption]) -> Self {
+        Self { declared, values: declared.iter().map(|option| option.default.clone()).collect() }
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.declared.iter().position(|option| option.name == name)
+    }
+
+    /// `name=value` for each that is not at its default.
+    pub fn given(&self) -> impl Iterator<Item = String> {
+        let given = self.declared.iter().zip(&self.values).filter(|(option, value)| option.default != **value);
+        given.map(|(option, value)| format!("{}={value}", option.name))
+    }
+
+    pub fn number(&self, name: &str) -> u32 {
+        match self.get(name) {
+            Some(OptionValue::Number(number)) => *number,
+            _ => panic!("the pass declares no number named `{name}`"),
+        }
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        match self.get(name) {
+            Some(OptionValue::Flag(flag)) => *flag,
+            _ => panic!("the pass declares no flag named `{name}`"),
+        }
+    }
+
+    pub fn text(&self, name: &str) -> &str {
+        match self.get(name) {
+            Some(OptionValue::Text(text)) => text,
+            _ => panic!("the pass declares no text named `{name}`"),
+        }
+    }
+
+    fn get(&self, name: &str) -> Option<&OptionValue> {
+        self.position(name).map(|at| &self.values[at])
+    }
+}

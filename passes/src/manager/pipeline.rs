@@ -1,0 +1,102 @@
+//! A list of passes and groups, and its text.
+
+use std::fmt;
+
+use super::options::Options;
+use super::pass::Level;
+use crate::{Pass, PassOption};
+
+/// Passes to run in order, from [`Registry::parse`](crate::Registry::parse). It prints as text that parses back.
+///
+/// | Step | Meaning |
+/// | --- | --- |
+/// | `dce`, `unroll(max=8)` | a pass, with any options |
+/// | `O` | a named pipeline |
+/// | `fixpoint(a,b)` | rounds until one changes nothing; after `max=32` it stops and reports what still fires |
+/// | `repeat(a,b)` | the same, but reaching `max=2` is expected |
+/// | `bottom-up(a,b)` | all of these on one component of the call graph after another, callees first |
+///
+/// Consecutive function passes, and groups of them, finish one function before they start the next.
+#[derive(Clone, Debug, Default)]
+pub struct Pipeline {
+    pub(super) steps: Vec<Step>,
+    /// Each distinct pass with its options, so that a run at one step can spare the run at another.
+    pub(super) passes: Vec<(Pass, Options)>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    pub level: Level,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Action {
+    /// A place in [`Pipeline::passes`].
+    Pass(usize),
+    Group(Group),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Group {
+    pub kind: GroupKind,
+    pub options: Options,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum GroupKind {
+    Fixpoint,
+    Repeat,
+    BottomUp,
+}
+
+impl GroupKind {
+    pub const ALL: [Self; 3] = [Self::Fixpoint, Self::Repeat, Self::BottomUp];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Fixpoint => "fixpoint",
+            Self::Repeat => "repeat",
+            Self::BottomUp => "bottom-up",
+        }
+    }
+
+    pub const fn options(self) -> &'static [PassOption] {
+        match self {
+            Self::Fixpoint => const { &[PassOption::number("max", 32, "The most rounds.")] },
+            Self::Repeat => const { &[PassOption::number("max", 2, "The most rounds.")] },
+            Self::BottomUp => &[],
+        }
+    }
+}
+
+impl Pipeline {
+    /// Whether it has no pass.
+    pub fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+    }
+
+    /// Whether it has a pass of this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.passes.iter().any(|(pass, _)| pass.name == name)
+    }
+
+    fn step_text(&self, step: &Step) -> String {
+        let (name, options, steps) = match &step.action {
+            Action::Pass(at) => (self.passes[*at].0.name, &self.passes[*at].1, &[][..]),
+            Action::Group(group) => (group.kind.name(), &group.options, &group.steps[..]),
+        };
+        let args: Vec<String> = steps.iter().map(|step| self.step_text(step)).chain(options.given()).collect();
+        match step.action {
+            Action::Pass(_) if args.is_empty() => name.to_owned(),
+            _ => format!("{name}({})", args.join(",")),
+        }
+    }
+}
+
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.steps.iter().map(|step| self.step_text(step)).collect::<Vec<_>>().join(","))
+    }
+}
