@@ -16,6 +16,7 @@ mod macros;
 mod module;
 mod opaque;
 mod ops;
+pub mod text;
 mod types;
 mod validate;
 mod value;

@@ -2,32 +2,35 @@
 
 use rustc_hash::FxHashSet;
 
-use super::error::{Rule, ValidateError, describe, require, require_type};
+use super::error::{Rule, Subject, ValidateError, describe, require, require_type};
 use crate::{
     Arg, AttrsId, ConstKind, Constant, Function, Intrinsic, Length, Mode, Module, Op, SpecId, SpecKind, Stage, Symbol,
     Type, TypeId, Value, Variable,
 };
 
 pub(super) fn check(module: &Module) -> Result<(), ValidateError> {
-    let at = ValidateError::in_declaration;
+    let at = |subject, place, rule| ValidateError::in_declaration(Some(subject), place, rule);
     for id in module.structs() {
-        require(module[id].is_defined(), "it is declared but never defined")
-            .map_err(|rule| at(describe(module, "struct", module[id].name, id.index()), rule))?;
+        require(module[id].is_defined(), "it is declared but never defined").map_err(|rule| {
+            ValidateError::in_declaration(None, describe(module, "struct", module[id].name, id.index()), rule)
+        })?;
     }
     for ty in module.types() {
-        check_type(module, ty).map_err(|rule| at("an array type".to_owned(), rule))?;
+        check_type(module, ty).map_err(|rule| at(Subject::Type(ty), "an array type".to_owned(), rule))?;
     }
     for id in module.constants() {
-        check_constant(module, &module[id])
-            .map_err(|rule| at(format!("a constant of type {}", module.type_name(module[id].ty)), rule))?;
+        check_constant(module, &module[id]).map_err(|rule| {
+            at(Subject::Type(module[id].ty), format!("a constant of type {}", module.type_name(module[id].ty)), rule)
+        })?;
     }
     for id in module.specs() {
-        check_spec(module, id)
-            .map_err(|rule| at(describe(module, "specialization constant", module[id].name, id.index()), rule))?;
+        check_spec(module, id).map_err(|rule| {
+            at(Subject::Spec(id), describe(module, "specialization constant", module[id].name, id.index()), rule)
+        })?;
     }
-    for (number, (_, variable)) in module.variables().enumerate() {
+    for (number, (id, variable)) in module.variables().enumerate() {
         check_variable(module, variable)
-            .map_err(|rule| at(describe(module, "variable", variable.name, number), rule))?;
+            .map_err(|rule| at(Subject::Variable(id), describe(module, "variable", variable.name, number), rule))?;
     }
     let mut entries = FxHashSet::default();
     module.functions().try_for_each(|(id, function)| {

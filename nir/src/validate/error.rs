@@ -1,6 +1,6 @@
 //! What the validator reports.
 
-use crate::{Body, FuncId, InstId, Module, Symbol, TypeError, TypeId};
+use crate::{Body, FuncId, InstId, Module, SpecId, Symbol, TypeError, TypeId, VarId};
 
 /// A rule of the IR, and how it was broken.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -63,25 +63,34 @@ pub(super) fn describe(module: &Module, kind: &str, name: Option<Symbol>, number
     }
 }
 
+/// The declaration that breaks a rule. A constant is known by its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Subject {
+    Type(TypeId),
+    Spec(SpecId),
+    Variable(VarId),
+    Function(FuncId),
+}
+
 /// A broken rule, and where.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{place}: {rule}")]
 pub struct ValidateError {
-    function: Option<FuncId>,
+    pub(crate) subject: Option<Subject>,
     inst: Option<InstId>,
     place: String,
     rule: Box<Rule>,
 }
 
 impl ValidateError {
-    pub(super) fn in_declaration(place: String, rule: Rule) -> Self {
-        Self { function: None, inst: None, place, rule: Box::new(rule) }
+    pub(super) fn in_declaration(subject: Option<Subject>, place: String, rule: Rule) -> Self {
+        Self { subject, inst: None, place, rule: Box::new(rule) }
     }
 
     pub(super) fn in_function(module: &Module, function: FuncId, rule: Rule) -> Self {
         let number = module.functions().position(|(id, _)| id == function).unwrap_or_default();
         let place = describe(module, "function", module[function].name, number);
-        Self { function: Some(function), ..Self::in_declaration(place, rule) }
+        Self::in_declaration(Some(Subject::Function(function)), place, rule)
     }
 
     pub(super) fn in_code(module: &Module, function: FuncId, body: &Body, inst: InstId, rule: Rule) -> Self {
@@ -95,7 +104,7 @@ impl ValidateError {
 
     /// The function that breaks the rule, unless another declaration does.
     pub fn function(&self) -> Option<FuncId> {
-        self.function
+        if let Some(Subject::Function(function)) = self.subject { Some(function) } else { None }
     }
 
     /// The instruction that breaks the rule, unless a declaration does.

@@ -5,6 +5,7 @@ mod declarations;
 mod error;
 mod structure;
 
+pub(crate) use error::Subject;
 pub use error::{Rule, ValidateError};
 
 use crate::{Body, FuncId, Module, Nesting};

@@ -1,0 +1,35 @@
+//! The text format. Printing a module and parsing the text loses nothing; `docs/text-format.md`
+//! has the grammar.
+//!
+//! ```
+//! let source = "fn @twice(%x: f32) -> f32 {\n  %0: f32 = fmul %x, 2.0\n  return %0\n}\n";
+//! let module = nir::text::parse(source, "twice.nir")?;
+//! assert_eq!(nir::text::print(&module), source);
+//! # Ok::<(), nir::text::ParseError>(())
+//! ```
+
+mod error;
+mod lexer;
+mod literal;
+mod parse;
+mod print;
+mod spelling;
+
+pub use error::ParseError;
+pub use print::{print, print_function, print_inst};
+
+use crate::{IntrinsicInfo, Module};
+
+/// The version of the format, which a text may state on its first line.
+pub const VERSION: u32 = 1;
+
+/// Reads a module and validates it. `file_name` appears only in errors.
+pub fn parse(source: &str, file_name: &str) -> Result<Module, ParseError> {
+    parse_with(source, file_name, &[])
+}
+
+/// As [`parse`], for text that may use these intrinsics beside the built-in ones.
+pub fn parse_with(source: &str, file_name: &str, intrinsics: &[&'static IntrinsicInfo]) -> Result<Module, ParseError> {
+    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+    parse::module(source, intrinsics).map_err(|fault| fault.render(source, file_name))
+}

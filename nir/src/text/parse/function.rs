@@ -1,0 +1,89 @@
+//! A function's header: linkage, parameters, attributes and entry points.
+
+use super::cursor::Name;
+use super::{Item, Parser};
+use crate::text::error::{Parsed, Span};
+use crate::text::lexer::{Kind, Sigil};
+use crate::{Entry, FuncId, InstData, Note, Op, Stage, TypeId, Value, VarId};
+
+/// The words before a function's name.
+pub(super) struct Linkage {
+    exported: bool,
+    is_extern: bool,
+    stage: Option<Stage>,
+}
+
+pub(super) struct Param<'s> {
+    pub name: Option<Name<'s>>,
+    pub data: InstData,
+    pub note: Note,
+    pub span: Span,
+}
+
+/// What a function's body needs of its header.
+pub(super) struct Header<'s> {
+    pub id: FuncId,
+    pub is_extern: bool,
+    pub params: Vec<Param<'s>>,
+}
+
+impl<'s> Parser<'s> {
+    pub(super) fn linkage(&mut self) -> Parsed<Linkage> {
+        let (exported, is_extern) = (self.eat("export"), self.eat("extern"));
+        let is_entry = self.one_of("`fn` or `entry`", &["fn", "entry"])? == 1;
+        Ok(Linkage { exported, is_extern, stage: is_entry.then(|| self.stage()).transpose()? })
+    }
+
+    fn stage(&mut self) -> Parsed<Stage> {
+        Ok(Stage::ALL[self.one_of("a stage", Stage::NAMES)?])
+    }
+
+    pub(super) fn header(&mut self, id: FuncId) -> Parsed<Header<'s>> {
+        let Linkage { exported, is_extern, mut stage } = self.linkage()?;
+        let name = self.name(Sigil::Global)?;
+        self.expect("(")?;
+        let params = self.list(")", Self::param)?;
+        self.module[id].exported = exported;
+        self.module[id].params = params.iter().map(|param| param.data.ty).collect();
+        self.module[id].result = if self.eat("->") { self.ty()? } else { TypeId::VOID };
+        self.module[id].attrs = self.attrs()?;
+        while let Some(current) = stage {
+            let entry = self.entry(id, name, current)?;
+            self.module[id].entries.push(entry);
+            stage = self.eat_inline("also").then(|| self.stage()).transpose()?;
+        }
+        self.module[id].debug = self.debug_node_after("for")?;
+        Ok(Header { id, is_extern, params })
+    }
+
+    fn param(&mut self) -> Parsed<Param<'s>> {
+        let start = self.span();
+        let name = (self.kind() == Kind::Name(Sigil::Local)).then(|| self.take());
+        if name.is_some() {
+            self.expect(":")?;
+        }
+        let mut data = InstData::new(Op::Param, self.value_type()?);
+        data.flags = self.inst_flags()?;
+        data.attrs = self.attrs()?;
+        Ok(Param { name, data, note: self.note()?, span: self.since(start) })
+    }
+
+    fn entry(&mut self, id: FuncId, function_name: Name<'s>, stage: Stage) -> Parsed<Entry> {
+        let name = if self.eat_inline("as") { Some(self.string()?) } else { self.module[id].name };
+        let nameless = || function_name.span.fault("an entry point needs a name").help("add `as \"main\"`");
+        let mut entry = Entry::new(stage, name.ok_or_else(nameless)?);
+        if self.eat_inline("interface") {
+            self.expect("(")?;
+            entry.interface = self.list(")", Self::variable)?;
+        }
+        Ok(entry)
+    }
+
+    fn variable(&mut self) -> Parsed<VarId> {
+        let span = self.span();
+        match self.item(Sigil::Global)? {
+            Item::Value(Value::Var(id)) => Ok(id),
+            _ => Err(span.fault("an interface lists only variables")),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! An instruction's sources.
+
+use super::Parser;
+use crate::text::error::{Parsed, Span};
+use crate::text::lexer::{Kind, Sigil};
+use crate::text::literal::{Literal, Setting};
+use crate::text::spelling::LITERAL_WORDS;
+use crate::{Body, Op, Src, Swizzle, TypeId, Value};
+
+/// A source as it is written.
+#[derive(Clone, Copy)]
+pub(super) struct Written {
+    /// Its value is a placeholder if it is a literal.
+    src: Src,
+    /// A literal and its first token. It is read once the other sources have shown its type.
+    literal: Option<(Literal, usize)>,
+    pub span: Span,
+}
+
+impl Parser<'_> {
+    pub(super) fn at_value(&self) -> bool {
+        let is_opaque_op = self.is("opaque") && self.text_ahead(1) != "<";
+        matches!(self.kind(), Kind::Name(_) | Kind::Number)
+            || matches!(self.text(), "-" | "|" | "(")
+            || LITERAL_WORDS.contains(&self.text())
+            || (self.at_type() && !is_opaque_op)
+    }
+
+    /// Whether an instruction's line goes on with a source, or with what is meant to be one.
+    pub(super) fn at_sources(&self) -> bool {
+        !self.at_line_end() && !matches!(self.text(), "[" | "at" | "for")
+    }
+
+    pub(super) fn source(&mut self) -> Parsed<Written> {
+        let start = self.span();
+        let mut src = Src::new(Value::Undef(TypeId::VOID));
+        src.negate = !self.at_literal(0) && self.eat("-");
+        src.abs = self.eat("|");
+        let at = self.at;
+        let literal = self.at_literal(0).then(|| (self.skip_literal(), at));
+        if literal.is_none() {
+            src.value = self.value()?;
+            src.swizzle = self.eat(".").then(|| self.swizzle()).transpose()?;
+        }
+        if src.abs {
+            self.expect("|")?;
+        }
+        Ok(Written { src, literal, span: self.since(start) })
+    }
+
+    fn swizzle(&mut self) -> Parsed<Swizzle> {
+        let swizzle = Swizzle::from_letters(self.text()).ok_or_else(|| self.expected("one to four of `xyzw`"))?;
+        self.take();
+        Ok(swizzle)
+    }
+
+    fn value(&mut self) -> Parsed<Value> {
+        let name = self.ahead_name();
+        if self.kind() == Kind::Name(Sigil::Local) {
+            self.take();
+            let inst = self.locals.get(name.text).ok_or_else(|| {
+                let fault = name.span.fault(format!("`{}` is not defined above this use", name.text));
+                fault.suggest(name.text, self.locals.keys())
+            })?;
+            return Ok(Value::Inst(*inst));
+        }
+        match self.module_value()? {
+            Value::Spec(id) if id.index() >= self.module.specs().len() => {
+                Err(name.span.fault(format!("`{}` must be declared before an expression over it", name.text)))
+            }
+            value => Ok(value),
+        }
+    }
+
+    /// A source of a jump or phi. A literal has the type `ty`.
+    pub(super) fn plain_value(&mut self, ty: TypeId) -> Parsed<Value> {
+        let value = if self.at_literal(0) { self.literal(ty)? } else { self.value()? };
+        self.refuse_swizzle().map(|()| value)
+    }
+
+    /// Steps over a phi's source, which may name a value that comes later.
+    pub(super) fn skip_plain_value(&mut self, ty: TypeId) -> Parsed<()> {
+        if self.kind() != Kind::Name(Sigil::Local) {
+            return self.plain_value(ty).map(drop);
+        }
+        self.take();
+        self.refuse_swizzle()
+    }
+
+    fn refuse_swizzle(&self) -> Parsed<()> {
+        if self.is(".") { Err(self.span().fault("only an ALU instruction's sources take a swizzle")) } else { Ok(()) }
+    }
+
+    /// Reads the literals among an instruction's sources.
+    pub(super) fn resolve(
+        &mut self,
+        body: &Body,
+        op: Op,
+        result: Option<TypeId>,
+        written: &[Written],
+    ) -> Parsed<Vec<Src>> {
+        let mut srcs: Vec<Src> = written.iter().map(|source| source.src).collect();
+        let type_of = |source: &Written| source.literal.is_none().then(|| body.src_type(&self.module, source.src));
+        let types: Vec<Option<TypeId>> = written.iter().map(type_of).collect();
+        for (index, source) in written.iter().enumerate().rev() {
+            let Some((literal, at)) = source.literal else { continue };
+            let setting = Setting { module: &self.module, op, result, types: &types, srcs: &srcs };
+            let ty = setting.type_at(index, literal).ok_or_else(|| {
+                let fault = source.span.fault("the type of this constant does not follow from its place");
+                fault.help("state it, as in `f32x2(0, 1)` or `undef<f32>`")
+            })?;
+            srcs[index].value = self.elsewhere(at, |parser| parser.literal(ty))?;
+        }
+        Ok(srcs)
+    }
+}

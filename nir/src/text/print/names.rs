@@ -1,0 +1,35 @@
+//! Gives everything that is printed a spelling of its own.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use crate::text::lexer::{Sigil, is_plain_name, quote};
+use crate::{Module, Symbol};
+
+/// One scope of names: `%x`, then `%x#1` for the next of that name, and `%0`, `%1` for the nameless.
+pub(super) struct Namer {
+    sigil: Sigil,
+    counts: FxHashMap<Option<Symbol>, usize>,
+}
+
+impl Namer {
+    pub fn new(sigil: Sigil) -> Self {
+        Self { sigil, counts: FxHashMap::default() }
+    }
+
+    pub fn next(&mut self, module: &Module, name: Option<Symbol>) -> String {
+        let count = self.counts.entry(name).or_default();
+        let earlier = std::mem::replace(count, *count + 1);
+        let mut spelling = String::from(self.sigil.char());
+        match name.map(|name| &module[name]) {
+            Some(text) if is_plain_name(text) => spelling.push_str(text),
+            Some(text) => quote(text, &mut spelling),
+            None => _ = write!(spelling, "{earlier}"),
+        }
+        if name.is_some() && earlier > 0 {
+            _ = write!(spelling, "#{earlier}");
+        }
+        spelling
+    }
+}
