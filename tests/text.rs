@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use nir::text::{parse, print};
+use nir::text::{parse, parse_with, print, print_function, print_inst};
+use nir::{Body, Effects, Index, IndexKind, IntrinsicInfo, Op, Operand, Scalar, TypeId, Value};
 
 fn read(path: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
@@ -41,4 +42,184 @@ fn the_manual_s_examples_parse() {
     for example in examples {
         printed(&parse(example, "text-format.md").unwrap());
     }
+}
+
+#[test]
+fn errors_show_their_cause_and_place() {
+    let mut reports = String::new();
+    for case in read("fixtures/text/errors.txt").split("=== ").skip(1) {
+        let (title, source) = case.split_once('\n').unwrap();
+        reports += &format!("=== {title}\n{}\n\n", parse(source, "test.nir").expect_err(title));
+    }
+    insta::assert_snapshot!("errors", reports);
+}
+
+#[test]
+fn an_error_counts_columns_in_characters() {
+    let error = parse("\u{feff}// one\r\nvar @\"é\": privat f32\r\n", "test.nir").unwrap_err();
+    assert_eq!((error.line(), error.column(), error.message()), (2, 11, "expected a mode, found `privat`"));
+}
+
+#[test]
+fn an_error_in_a_huge_line_is_short() {
+    let long = "x".repeat(100_000);
+    for source in [format!("fn @{long}() {{ {long} }} // {long}"), format!("fn @f() {{ call @{long}() }}")] {
+        assert!(parse(&source, "test.nir").unwrap_err().to_string().len() < 1500);
+    }
+}
+
+#[test]
+fn a_byte_order_mark_and_carriage_returns_change_nothing() {
+    for (name, source) in fixtures("fixtures/text") {
+        let windows = format!("\u{feff}{}", source.replace('\n', "\r\n"));
+        assert_eq!(print(&parse(&windows, &name).unwrap()), print(&parse(&source, &name).unwrap()));
+    }
+    assert_eq!(print(&parse("", "empty.nir").unwrap()), "");
+}
+
+/// A repeatable stream of numbers.
+struct Dice(u64);
+
+impl Dice {
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.0 ^ self.0 >> 32
+    }
+
+    fn below(&mut self, bound: usize) -> usize {
+        (self.next() >> 16) as usize % bound
+    }
+}
+
+#[test]
+fn mutated_text_is_refused_or_survives_printing() {
+    let rounds = std::env::var("NIR_MUTATIONS").map_or(400, |rounds| rounds.parse().unwrap());
+    let sources = fixtures("fixtures/text");
+    let pieces = |source| str::split_inclusive(source, |at: char| !at.is_alphanumeric() && !"%@$_".contains(at));
+    let all: Vec<&str> = sources.iter().flat_map(|(_, source)| pieces(source)).collect();
+    let (mut dice, mut accepted) = (Dice(1), 0);
+    for (name, source) in sources.iter().cycle().take(rounds * sources.len()) {
+        let mut parts: Vec<&str> =
+            if dice.below(4) == 0 { source.split_inclusive('\n').collect() } else { pieces(source).collect() };
+        for _ in 0..=dice.below(2) {
+            let (at, other) = (dice.below(parts.len()), dice.below(parts.len()));
+            match dice.below(11) {
+                0 | 1 => parts[at] = "",
+                2 | 3 => parts.swap(at, other),
+                4 | 5 => parts[at] = parts[other],
+                6 | 7 => parts[at] = all[dice.below(all.len())],
+                8 | 9 => parts.insert(at, all[dice.below(all.len())]),
+                _ => parts.truncate(at + 1),
+            }
+        }
+        let mutant = parts.concat();
+        match std::panic::catch_unwind(|| parse(&mutant, name).map(|module| printed(&module))).expect(&mutant) {
+            Ok(_) => accepted += 1,
+            Err(error) => assert!(error.line() <= mutant.lines().count(), "{error}"),
+        }
+    }
+    assert!(accepted > rounds / 4, "too few mutants reach the printer");
+}
+
+#[test]
+fn floats_keep_their_bits() {
+    let (mut module, mut dice) = (nir::Module::new(), Dice(2));
+    let halves = (0..=u16::MAX).map(|bits| (Scalar::F16, bits.into()));
+    let wider = [Scalar::F32, Scalar::F64].into_iter().cycle().take(10_000).map(|scalar| (scalar, dice.next()));
+    for (scalar, bits) in halves.chain(wider) {
+        let variable = module.add_variable(nir::Mode::Private, scalar.into());
+        module[variable].init = Some(module.scalar(scalar, bits));
+    }
+    let bits = |module: &nir::Module| -> Vec<u64> {
+        module.variables().map(|(_, variable)| module.bits(variable.init.unwrap()).unwrap()).collect()
+    };
+    assert!(bits(&parse(&print(&module), "floats.nir").unwrap()) == bits(&module));
+}
+
+fn nest(open: &str, inner: &str, close: &str, depth: usize) -> String {
+    format!("{}{inner}{}", open.repeat(depth), close.repeat(depth))
+}
+
+#[test]
+fn nesting_works_up_to_its_limit_and_is_refused_beyond() {
+    let scopes = |depth| format!("fn @f() {{ {} }}", nest("scope {", "", "}", depth));
+    let arrays =
+        |depth| format!("var @x: private {} = {}", nest("array<", "u32", ", 1>", depth), nest("(", "7", ")", depth));
+    let pointers = |depth| format!("var @x: private {}", nest("ptr<device, ", "u32", ">", depth));
+    let aliases = |depth| {
+        let links = (0..depth).map(|at| format!("const @{at}: u32 = @{}\n", at + 1));
+        links.chain([format!("const @{depth}: u32 = 1")]).collect()
+    };
+    let shapes: [(&dyn Fn(usize) -> String, usize); 4] =
+        [(&scopes, Body::MAX_NESTING), (&arrays, TypeId::MAX_DEPTH), (&pointers, 300), (&aliases, 300)];
+    for (shape, limit) in shapes {
+        printed(&parse(&shape(limit), "deep.nir").unwrap());
+        for depth in [limit + 1, 20_000] {
+            let error = parse(&shape(depth), "deep.nir").unwrap_err();
+            assert!(error.message().contains("nest"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn constants_that_share_their_elements_print_once() {
+    let mut module = nir::Module::new();
+    let (mut ty, mut value) = (TypeId::U32, module.u32(1));
+    for _ in 0..60 {
+        ty = module.array_type(ty, 2);
+        value = module.composite(ty, &[value, value]);
+    }
+    let variable = module.add_variable(nir::Mode::Private, ty);
+    module[variable].init = Some(value);
+    assert!(printed(&module).len() < 30_000);
+}
+
+#[test]
+fn the_order_of_edges_does_not_show() {
+    let mut module = parse(&read("fixtures/text/sketch.nir"), "sketch.nir").unwrap();
+    let before = print(&module);
+    let (function, _) = module.bodies().next().unwrap();
+    module.edit(function, |body, _| {
+        let merge = body[body.all_constructs()[0]].merge;
+        let first = body.predecessors(merge).next().unwrap();
+        body.set_exit(first, body.jump(first), &body.edge_values(first, merge));
+        assert_ne!(body.predecessors(merge).next(), Some(first));
+    });
+    assert_eq!(print(&module), before);
+}
+
+#[test]
+fn a_lent_body_and_one_instruction_print_as_in_the_module() {
+    let mut module = parse(&read("fixtures/text/sketch.nir"), "sketch.nir").unwrap();
+    let whole = print(&module);
+    let (function, _) = module.bodies().next().unwrap();
+    module.edit(function, |body, module| {
+        assert_eq!(print_function(module, function, body), whole[whole.find("entry").unwrap()..]);
+        let phi = body.all_insts().into_iter().find(|&inst| body[inst].op == Op::Phi).unwrap();
+        assert_eq!(print_inst(module, body, phi), "%out: f32x4 = phi b0: %dimmed, b1: %texel");
+    });
+}
+
+#[test]
+fn broken_ir_still_prints() {
+    let source = "var @x: private u32\nfn @f() { store @x, 1; call @g() }\nfn @g() {}";
+    let mut module = parse(source, "broken.nir").unwrap();
+    let functions: Vec<_> = module.functions().map(|(id, _)| id).collect();
+    module.retain_variables(|_, _| false);
+    module.remove_function(functions[1]);
+    module.edit(functions[0], |body, _| body.set_src(body.all_insts()[0], 1, Value::Undef(TypeId::F32)));
+    assert_eq!(print(&module), "fn @f() {\n  store removed-var, undef<f32>\n  call removed-fn()\n}\n");
+}
+
+#[test]
+fn an_intrinsic_of_one_s_own_reads_like_any_other() {
+    const FLOAT: Operand = Operand::Is(TypeId::F32);
+    static WARP: IntrinsicInfo =
+        IntrinsicInfo::new("warp", "Bends a value.", &[("value", FLOAT)], FLOAT, Effects::PURE)
+            .with_indices(&[Index::new("way", IndexKind::Enum(&["in", "out"]))]);
+    static CLASH: IntrinsicInfo = IntrinsicInfo::new("load", "Has a taken name.", &[], FLOAT, Effects::PURE);
+    let source = "fn @f() {\n  %0: f32 = warp 2.0 [way=out]\n}\n";
+    assert_eq!(print(&parse_with(source, "own.nir", &[&WARP]).unwrap()), source);
+    assert_eq!(parse(source, "own.nir").unwrap_err().message(), "unknown op `warp`");
+    assert!(parse_with("", "own.nir", &[&CLASH]).unwrap_err().message().contains("`load` needs a name"));
 }

@@ -105,7 +105,8 @@ impl<'s> Parser<'s> {
             parser.expect(":")?;
             let ty = parser.value_type()?;
             parser.expect("=")?;
-            let value = parser.nested(|parser| parser.constant_of(ty))?;
+            // A literal counts its own depth; a chain of other names would go uncounted.
+            let value = if parser.at_literal(0) { parser.literal(ty) } else { parser.nested(|it| it.constant_of(ty)) }?;
             parser.expect_declaration_end().map(|()| value)
         })?;
         self.items.insert(name.text, Item::Value(value));

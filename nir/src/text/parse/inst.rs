@@ -80,6 +80,9 @@ impl<'s> Parser<'s> {
     fn operation(&mut self, body: &Body, declared: Option<TypeId>, is_named: bool) -> Parsed<(InstData, Vec<Src>)> {
         let start = self.span();
         let (op, flags, written) = self.op_and_sources()?;
+        if self.at_sources() {
+            return Err(self.expected(if self.at_value() { "`,`" } else { "the end of the line" }));
+        }
         let srcs = self.resolve(body, op, declared, &written)?;
         let mut data = InstData::new(op, TypeId::VOID).with_flags(flags);
         self.indices_and_attrs(&mut data)?;
