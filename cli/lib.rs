@@ -1,1 +1,24 @@
-//! Optimizes shaders in one call.
+//! A fast optimizer for SPIR-V and textual shader IR.
+//!
+//! One call takes SPIR-V words to optimized words:
+//!
+//! ```no_run
+//! # fn main() -> Result<(), nir_opt::Error> {
+//! # let words: Vec<u32> = Vec::new();
+//! let optimized = nir_opt::optimize(&words, &nir_opt::Options::default())?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! An [`Optimizer`] serves many modules on many threads, and offers each stage by itself.
+//! Without the default feature `tools`, this crate has no command-line dependency.
+
+mod error;
+mod optimizer;
+mod pending;
+#[cfg(feature = "tools")]
+pub mod tool;
+
+pub use error::Error;
+pub use optimizer::{Format, Optimizer, Options, optimize};
+pub use {nir, nir_passes as passes, nir_spirv as spirv};

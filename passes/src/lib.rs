@@ -6,5 +6,7 @@
 pub mod attributes;
 mod builtin;
 mod manager;
+#[cfg(feature = "snapshot")]
+pub mod snapshot;
 
 pub use manager::*;

@@ -2,9 +2,11 @@
 
 mod filter;
 mod fingerprint;
+mod print;
 mod statistics;
 mod verify;
 
 pub use filter::{Bisect, SkipPasses};
+pub use print::{PrintAfter, PrintChanged};
 pub use statistics::{PassStatistics, Statistics};
 pub use verify::{VerifyEach, VerifyError};

@@ -1,0 +1,157 @@
+//! The stages in their order: read, validate, optimize, prepare, write.
+
+use nir::Module;
+use nir_passes::listeners::VerifyEach;
+use nir_passes::{Listener, Pipeline, Registry, Report, Settings};
+
+use crate::{Error, pending as nir_spirv};
+
+/// Optimizes one SPIR-V module.
+pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
+    Optimizer::new(options)?.optimize(words)
+}
+
+/// What to do to a module. The default is what `nir-opt -O` does.
+#[derive(Clone, Debug)]
+pub struct Options {
+    passes: String,
+    settings: Settings,
+    verify_each: bool,
+}
+
+impl Options {
+    /// Optimizes for speed, as `-O` does.
+    pub fn for_speed() -> Self {
+        Self::with_passes("O")
+    }
+
+    /// Optimizes for size, as `-Os` does.
+    pub fn for_size() -> Self {
+        Self::with_passes("Os").prefer_size(true)
+    }
+
+    /// Runs a pipeline such as `inline,fixpoint(cse,dce)`, which may be empty.
+    pub fn with_passes(passes: impl Into<String>) -> Self {
+        Self { passes: passes.into(), settings: Settings::default(), verify_each: false }
+    }
+
+    /// Whether the passes prefer smaller code to faster code.
+    #[must_use]
+    pub fn prefer_size(mut self, on: bool) -> Self {
+        self.settings.for_size = on;
+        self
+    }
+
+    /// Whether only the rewrites that keep every bit of a float result are allowed.
+    #[must_use]
+    pub fn strict_float(mut self, on: bool) -> Self {
+        self.settings.strict_float = on;
+        self
+    }
+
+    /// Whether the IR, and what each pass reports, are checked after every pass.
+    #[must_use]
+    pub fn verify_each(mut self, on: bool) -> Self {
+        self.verify_each = on;
+        self
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::for_speed()
+    }
+}
+
+/// The forms in which a module is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Binary SPIR-V.
+    Spirv,
+    /// Textual IR.
+    Text,
+}
+
+impl Format {
+    /// The format that some bytes seem to be in.
+    pub fn of(bytes: &[u8]) -> Self {
+        const MAGIC: u32 = 0x0723_0203;
+        let is_spirv = bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes());
+        if is_spirv { Self::Spirv } else { Self::Text }
+    }
+}
+
+/// [`Options`] made ready for any number of modules, on any number of threads.
+#[derive(Clone, Debug)]
+pub struct Optimizer {
+    registry: Registry,
+    pipeline: Pipeline,
+    prepare: Pipeline,
+    settings: Settings,
+    verify_each: bool,
+}
+
+impl Optimizer {
+    /// An optimizer that knows the built-in passes.
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        Self::with_registry(options, Registry::new())
+    }
+
+    /// An optimizer that knows these passes and intrinsics.
+    pub fn with_registry(options: &Options, registry: Registry) -> Result<Self, Error> {
+        let (pipeline, prepare) = (registry.parse(&options.passes)?, registry.parse("prepare")?);
+        Ok(Self { registry, pipeline, prepare, settings: options.settings, verify_each: options.verify_each })
+    }
+
+    /// The passes that [`Self::run`] runs.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// Reads, optimizes and writes SPIR-V.
+    pub fn optimize(&self, words: &[u32]) -> Result<Vec<u32>, Error> {
+        let mut module = nir_spirv::read(words)?;
+        nir::validate(&module)?;
+        self.run(&mut module, &mut [])?;
+        self.to_spirv(&mut module, &mut [])
+    }
+
+    /// Reads and validates SPIR-V or text. Errors in text show `name` as their file.
+    pub fn read(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
+        if Format::of(bytes) == Format::Spirv {
+            let module = nir_spirv::read_bytes(bytes)?;
+            nir::validate(&module)?;
+            return Ok(module);
+        }
+        let text = str::from_utf8(bytes).map_err(|error| Error::UnknownFormat { offset: error.valid_up_to() })?;
+        Ok(nir::text::parse_with(text, name, self.registry.intrinsics())?)
+    }
+
+    /// Runs the passes on a valid module.
+    pub fn run(&self, module: &mut Module, listeners: &mut [&mut dyn Listener]) -> Result<Report, Error> {
+        self.run_pipeline(&self.pipeline, module, listeners)
+    }
+
+    /// Runs the `prepare` pipeline on a valid module, and writes it as SPIR-V.
+    pub fn to_spirv(&self, module: &mut Module, listeners: &mut [&mut dyn Listener]) -> Result<Vec<u32>, Error> {
+        self.run_pipeline(&self.prepare, module, listeners)?;
+        Ok(nir_spirv::write(module)?)
+    }
+
+    fn run_pipeline(
+        &self,
+        pipeline: &Pipeline,
+        module: &mut Module,
+        listeners: &mut [&mut dyn Listener],
+    ) -> Result<Report, Error> {
+        if !self.verify_each {
+            return Ok(pipeline.run_with(module, self.settings, listeners)?);
+        }
+        // As the last listener, it is the first to see a pass's work, so no other meets broken IR.
+        let mut verifier = VerifyEach::new();
+        let mut all: Vec<&mut dyn Listener> = listeners.iter_mut().map(|listener| &mut **listener as _).collect();
+        all.push(&mut verifier);
+        Ok(pipeline.run_with(module, self.settings, &mut all)?)
+    }
+}

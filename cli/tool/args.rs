@@ -1,0 +1,143 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{ColorChoice, Parser, ValueEnum};
+use nir_passes::Registry;
+
+use super::failure::Failure;
+use super::spirv_opt;
+use crate::{Format, Options};
+
+const EXAMPLES: &str = "\
+Examples:
+  nir-opt -O shader.spv -o shader.spv         optimize in place
+  nir-opt shader.spv                          show it as text
+  nir-opt --passes='inline,fixpoint(cse,dce)' --print-changed shader.nir
+  nir-opt -O --out-dir out -j 8 shaders/      optimize a whole folder
+
+Exit status: 0 on success, 1 for a refused input, 2 for a wrong command line.";
+
+/// Optimizes SPIR-V and textual shader IR.
+#[derive(Debug, Parser)]
+#[command(version, after_help = EXAMPLES, arg_required_else_help = true, args_override_self = true)]
+pub(super) struct Args {
+    /// SPIR-V or text; `-` is standard input. With --out-dir, also folders and @LIST files
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Where to write: *.spv is SPIR-V, *.nir is text, any other name or `-` takes the input's kind
+    /// [default: text on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The kind of output, whatever its name: spirv or text
+    #[arg(long, value_name = "KIND", value_parser = parse_format)]
+    pub emit: Option<Format>,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+
+    /// Optimize for speed; -Os optimizes for size, and -O0, the default, runs no pass
+    // Only for the help: `spirv_opt::translate` turns each `-O` into `--passes`, in its place among the others.
+    #[arg(short = 'O', help_heading = "Passes")]
+    optimize: bool,
+    /// Run a pipeline such as 'inline,fixpoint(cse,dce),unroll(max=8)'; several run in order
+    #[arg(long, value_name = "PIPELINE", help_heading = "Passes")]
+    passes: Vec<String>,
+    /// Make the passes prefer small code to fast code, as -Os does
+    #[arg(long, help_heading = "Passes")]
+    for_size: bool,
+    /// Allow only the rewrites that keep every bit of a float result
+    #[arg(long, help_heading = "Passes")]
+    strict_float: bool,
+    /// List the passes and named pipelines, and exit
+    #[arg(long, help_heading = "Passes")]
+    pub list_passes: bool,
+    /// Print the pipeline as text for --passes, and exit
+    #[arg(long, help_heading = "Passes")]
+    pub print_pipeline: bool,
+    /// Describe a pass, op, intrinsic or attribute, and exit
+    #[arg(long, value_name = "NAME", help_heading = "Passes")]
+    pub explain: Option<String>,
+
+    /// Write each input into this folder under its own name; a folder keeps its tree
+    #[arg(long, value_name = "DIR", conflicts_with = "output", help_heading = "Many files")]
+    pub out_dir: Option<PathBuf>,
+    /// How many files to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N", help_heading = "Many files")]
+    pub jobs: Option<NonZeroUsize>,
+    /// The closing summary: text on standard error [default], or JSON on standard output
+    #[arg(long, value_name = "STYLE", requires = "out_dir", help_heading = "Many files")]
+    pub summary: Option<Style>,
+
+    /// After each pass, check the IR and what the pass says that it changed and preserved
+    #[arg(long, alias = "validate-after-all", help_heading = "Debugging")]
+    pub verify_each: bool,
+    /// Print the IR after these passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = "Debugging")]
+    pub print_after: Vec<String>,
+    /// Print the IR after every pass
+    #[arg(long, alias = "print-all", help_heading = "Debugging")]
+    pub print_after_all: bool,
+    /// Print a diff for each pass that changes something
+    #[arg(long, help_heading = "Debugging")]
+    pub print_changed: bool,
+    /// Print how long reading, each pass and writing took
+    #[arg(long, alias = "time-report", help_heading = "Debugging")]
+    pub time_passes: bool,
+    /// Print what each pass did
+    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
+    #[arg(help_heading = "Debugging")]
+    pub stats: Option<Style>,
+    /// Do not run these passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = "Debugging")]
+    pub skip_pass: Vec<String>,
+    /// Number each run of a pass, and allow only the first N
+    #[arg(long, value_name = "N", help_heading = "Debugging")]
+    pub bisect_limit: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(super) enum Style {
+    Text,
+    Json,
+}
+
+fn parse_format(word: &str) -> Result<Format, &'static str> {
+    match word {
+        "spirv" | "spv" => Ok(Format::Spirv),
+        "text" | "nir" => Ok(Format::Text),
+        _ => Err("the kinds are `spirv` and `text`"),
+    }
+}
+
+impl Args {
+    pub fn read(words: impl IntoIterator<Item = OsString>) -> Result<Self, Failure> {
+        Ok(Self::try_parse_from(spirv_opt::translate(words)?)?)
+    }
+
+    /// `--verify-each` is left out: the job places that listener itself, where it is not timed.
+    pub fn options(&self) -> Options {
+        let parts = self.passes.iter().map(|part| part.trim().trim_end_matches(',')).filter(|part| !part.is_empty());
+        let passes = parts.collect::<Vec<_>>().join(",");
+        Options::with_passes(passes).prefer_size(self.for_size).strict_float(self.strict_float)
+    }
+
+    /// A misspelt name would otherwise do nothing, quietly.
+    pub fn check_pass_names(&self, registry: &Registry) -> Result<(), Failure> {
+        let mut names = self.print_after.iter().chain(&self.skip_pass);
+        let Some(name) = names.find(|name| registry.pass(name).is_none()) else { return Ok(()) };
+        registry.parse(name).map_err(Failure::usage)?;
+        Err(Failure::usage(format!("`{name}` is not the name of one pass; --list-passes shows those")))
+    }
+
+    pub fn is_colored(&self) -> bool {
+        let is_declined = || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        match self.color {
+            ColorChoice::Auto => std::io::stderr().is_terminal() && !is_declined(),
+            choice => choice == ColorChoice::Always,
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Reading an input, and writing an output so that a failure leaves the old file or none.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::failure::Failure;
+use crate::Format;
+
+const MAX_INPUT_BYTES: u64 = 1 << 30;
+const MAX_LINKS: usize = 40;
+
+/// Whether a path stands for standard input or output.
+pub(super) fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The format that a file's name asks for.
+pub(super) fn named_format(path: &Path) -> Option<Format> {
+    let named = |format: &Format| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension(*format)));
+    [Format::Spirv, Format::Text].into_iter().find(named)
+}
+
+pub(super) fn extension(format: Format) -> &'static str {
+    match format {
+        Format::Spirv => "spv",
+        Format::Text => "nir",
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let bytes = match is_standard(path) {
+        true => read_limited(io::stdin(), 0),
+        false => File::open(path).and_then(|file| read_limited(&file, file.metadata()?.len())),
+    };
+    bytes.map_err(|error| match error.kind() {
+        ErrorKind::IsADirectory => Failure::io("read", path, "it is a folder, which needs `--out-dir DIR`"),
+        _ => Failure::io("read", path, error),
+    })
+}
+
+fn read_limited(source: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+    if expected <= MAX_INPUT_BYTES {
+        let mut bytes = Vec::with_capacity(expected as usize);
+        if source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_INPUT_BYTES {
+            return Ok(bytes);
+        }
+    }
+    Err(io::Error::other("it is larger than the limit of 1 GiB"))
+}
+
+/// Writes to standard output. A reader that has stopped reading is no failure.
+pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    let result = stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush());
+    written(Path::new("standard output"), result)
+}
+
+pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if is_standard(path) { print(bytes) } else { written(path, write_through_links(path, bytes)) }
+}
+
+fn written(path: &Path, result: io::Result<()>) -> Result<(), Failure> {
+    match result {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::io("write", path, error)),
+        _ => Ok(()),
+    }
+}
+
+fn write_through_links(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        // Such a name stands for a file that is already open, perhaps for appending.
+        let is_descriptor = path.starts_with("/dev/fd") || path.starts_with("/proc");
+        match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return replace(&path, bytes, None),
+            Err(error) => return Err(error),
+            Ok(old) if old.is_symlink() && !is_descriptor => path = path.with_file_name(fs::read_link(&path)?),
+            Ok(old) if !old.is_file() => return OpenOptions::new().append(true).open(&path)?.write_all(bytes),
+            Ok(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+            Ok(old) => return replace(&path, bytes, Some(old.permissions())),
+        }
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}
+
+fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+    let (temporary, mut file) = create_beside(path)?;
+    let filled = permissions.map_or(Ok(()), |old| file.set_permissions(old)).and_then(|()| file.write_all(bytes));
+    drop(file);
+    filled.and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| drop(fs::remove_file(&temporary)))
+}
+
+fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {
+    let mut attempt = 0;
+    loop {
+        let temporary = path.with_file_name(format!(".nir-opt-{}-{attempt}.tmp", std::process::id()));
+        match File::create_new(&temporary) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => attempt += 1,
+            created => return Ok((temporary, created?)),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Which files a batch reads, and where each one goes.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::args::Args;
+use super::failure::Failure;
+use super::files;
+
+pub(super) struct Task {
+    pub input: PathBuf,
+    pub output: PathBuf,
+}
+
+/// Every task, in an order that depends on names alone. No two of them write the same file.
+pub(super) fn plan(args: &Args, out_dir: &Path) -> Result<Vec<Task>, Failure> {
+    let mut tasks = Vec::new();
+    for input in &args.inputs {
+        match input.to_str().and_then(|input| input.strip_prefix('@')) {
+            Some(list) => read_list(Path::new(list))?.iter().try_for_each(|listed| add(listed, out_dir, &mut tasks))?,
+            None => add(input, out_dir, &mut tasks)?,
+        }
+    }
+    if tasks.is_empty() {
+        return Err(Failure::Refused("the inputs hold no *.spv or *.nir file".into()));
+    }
+    if let Some(format) = args.emit {
+        for task in tasks.iter_mut().filter(|task| files::named_format(&task.output) != Some(format)) {
+            task.output.set_extension(files::extension(format));
+        }
+    }
+    check_clashes(&tasks)?;
+    Ok(tasks)
+}
+
+fn read_list(list: &Path) -> Result<Vec<PathBuf>, Failure> {
+    let text = String::from_utf8(files::read(list)?).map_err(|error| Failure::io("read", list, error))?;
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    Ok(lines.filter(|line| !line.trim().is_empty()).map(PathBuf::from).collect())
+}
+
+fn add(input: &Path, out_dir: &Path, tasks: &mut Vec<Task>) -> Result<(), Failure> {
+    if !input.is_dir() {
+        let name = input.file_name().filter(|_| !files::is_standard(input));
+        let name = name.ok_or_else(|| Failure::usage(format!("`{}` has no name for --out-dir", input.display())))?;
+        tasks.push(Task { input: input.to_owned(), output: out_dir.join(name) });
+        return Ok(());
+    }
+    // An output folder inside the input holds the results of an earlier run, not inputs.
+    let real_out_dir = fs::canonicalize(out_dir).ok();
+    let is_out_dir = |path: &Path| real_out_dir.is_some() && fs::canonicalize(path).ok() == real_out_dir;
+    let walk = WalkDir::new(input).min_depth(1).sort_by_file_name().into_iter();
+    for entry in walk.filter_entry(|entry| !(entry.file_type().is_dir() && is_out_dir(entry.path()))) {
+        let entry = entry.map_err(|error| Failure::io("list", input, error))?;
+        if !entry.file_type().is_dir() && files::named_format(entry.path()).is_some() {
+            let output = out_dir.join(entry.path().strip_prefix(input).unwrap_or(entry.path()));
+            tasks.push(Task { input: entry.into_path(), output });
+        }
+    }
+    Ok(())
+}
+
+fn check_clashes(tasks: &[Task]) -> Result<(), Failure> {
+    let mut writers: HashMap<PathBuf, &Task> = HashMap::with_capacity(tasks.len());
+    let mut overwrites = false;
+    for task in tasks {
+        let real = task.output.exists().then(|| fs::canonicalize(&task.output).ok()).flatten();
+        overwrites |= real.is_some();
+        if let Some(other) = writers.insert(real.unwrap_or_else(|| task.output.clone()), task) {
+            let (first, second, output) = (other.input.display(), task.input.display(), task.output.display());
+            return Err(Failure::usage(format!("{first} and {second} would both be written to {output}")));
+        }
+    }
+    for task in tasks.iter().filter(|_| overwrites) {
+        let writer = fs::canonicalize(&task.input).ok().and_then(|real| writers.get(&real));
+        if let Some(other) = writer.filter(|other| other.output != task.output) {
+            let (other, input) = (other.input.display(), task.input.display());
+            return Err(Failure::usage(format!("the output of {other} would replace the input {input}")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! The work on one file.
+
+use std::cell::RefCell;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use nir::Module;
+use nir_passes::Listener;
+use nir_passes::listeners::{Bisect, PrintAfter, PrintChanged, SkipPasses, Statistics, VerifyEach};
+
+use super::args::Args;
+use super::failure::Failure;
+use super::files;
+use crate::{Error, Format, Optimizer};
+
+pub(super) struct Job<'a> {
+    pub args: &'a Args,
+    pub optimizer: &'a Optimizer,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    pub instructions: usize,
+    pub bytes: usize,
+}
+
+/// The measures of one finished file, or of many.
+#[derive(Default)]
+pub(super) struct Done {
+    pub before: Size,
+    pub after: Size,
+    pub reading: Duration,
+    /// The passes, and the manager's work between them.
+    pub optimizing: Duration,
+    /// With the passes that prepare for it.
+    pub writing: Duration,
+    pub statistics: Statistics,
+}
+
+impl Done {
+    pub fn merge(&mut self, other: &Self) {
+        for (total, added) in [(&mut self.before, other.before), (&mut self.after, other.after)] {
+            total.instructions += added.instructions;
+            total.bytes += added.bytes;
+        }
+        self.reading += other.reading;
+        self.optimizing += other.optimizing;
+        self.writing += other.writing;
+        self.statistics.merge(&other.statistics);
+    }
+}
+
+/// Lets several listeners write to one log.
+#[derive(Clone, Copy)]
+struct SharedLog<'a, 'b>(&'a RefCell<&'b mut dyn Write>);
+
+impl Write for SharedLog<'_, '_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.borrow_mut().flush()
+    }
+}
+
+impl Job<'_> {
+    /// With no output, text goes to standard output. Warnings and what listeners print go to the log.
+    pub fn run(&self, input: &Path, output: Option<&Path>, log: &mut dyn Write) -> Result<Done, Failure> {
+        let name = if files::is_standard(input) { "<stdin>".into() } else { input.to_string_lossy() };
+        let bytes = files::read(input)?;
+        if bytes.is_empty() {
+            return Err(Failure::Refused(format!("{name}: the input is empty")));
+        }
+        let implied = output.map_or(Format::Text, |output| files::named_format(output).unwrap_or(Format::of(&bytes)));
+        let format = self.args.emit.unwrap_or(implied);
+        let converted = self.convert(&bytes, &name, format, SharedLog(&RefCell::new(log)));
+        let (bytes, done) = converted.map_err(|error| Failure::of_input(&name, error))?;
+        files::write(output.unwrap_or(Path::new("-")), &bytes)?;
+        Ok(done)
+    }
+
+    fn convert(&self, input: &[u8], name: &str, format: Format, mut log: SharedLog) -> Result<(Vec<u8>, Done), Error> {
+        let (args, mut done, start) = (self.args, Done::default(), Instant::now());
+        let mut module = self.optimizer.read(input, name)?;
+        done.before = size(&module, input);
+        done.reading = start.elapsed();
+
+        let (mut filters, mut watchers) = (self.filters(log), self.watchers(log));
+        let filter_count = filters.len();
+        let mut listeners: Vec<&mut dyn Listener> =
+            filters.iter_mut().chain(&mut watchers).map(|listener| &mut **listener as _).collect();
+        if args.time_passes || args.stats.is_some() {
+            listeners.push(&mut done.statistics);
+        }
+        for unsettled in self.optimizer.run(&mut module, &mut listeners)?.unsettled {
+            writeln!(log, "warning: {name}: {unsettled}").ok();
+        }
+        done.optimizing = start.elapsed() - done.reading;
+
+        let output = match format {
+            Format::Text => nir::text::print(&module).into_bytes(),
+            Format::Spirv => {
+                // The writer cannot do without the passes that prepare for it, so no filter sees those.
+                let words = self.optimizer.to_spirv(&mut module, &mut listeners[filter_count..])?;
+                words.into_iter().flat_map(u32::to_le_bytes).collect()
+            }
+        };
+        done.after = size(&module, &output);
+        done.writing = start.elapsed() - done.reading - done.optimizing;
+        Ok((output, done))
+    }
+
+    fn filters<'a>(&self, log: impl Write + 'a) -> Vec<Box<dyn Listener + 'a>> {
+        let mut filters: Vec<Box<dyn Listener>> = Vec::new();
+        if !self.args.skip_pass.is_empty() {
+            filters.push(Box::new(SkipPasses::new(&self.args.skip_pass)));
+        }
+        if let Some(limit) = self.args.bisect_limit {
+            filters.push(Box::new(Bisect::new(limit, log)));
+        }
+        filters
+    }
+
+    fn watchers<'a>(&self, log: impl Write + Copy + 'a) -> Vec<Box<dyn Listener + 'a>> {
+        let mut watchers: Vec<Box<dyn Listener>> = Vec::new();
+        if self.args.print_after_all {
+            watchers.push(Box::new(PrintAfter::all(log)));
+        } else if !self.args.print_after.is_empty() {
+            watchers.push(Box::new(PrintAfter::named(&self.args.print_after, log)));
+        }
+        if self.args.print_changed {
+            watchers.push(Box::new(PrintChanged::new(log, self.args.is_colored())));
+        }
+        // After the printers, it sees a pass's work before they do, so they never meet broken IR.
+        if self.args.verify_each {
+            watchers.push(Box::new(VerifyEach::new()));
+        }
+        watchers
+    }
+}
+
+fn size(module: &Module, bytes: &[u8]) -> Size {
+    Size { instructions: module.bodies().map(|(_, body)| body.inst_count()).sum(), bytes: bytes.len() }
+}

@@ -1,0 +1,64 @@
+//! The `nir-opt` command, for this package and for any crate that wants one with passes of its own.
+
+mod args;
+mod batch;
+mod failure;
+mod files;
+mod inputs;
+mod job;
+mod reference;
+mod spirv_opt;
+mod tables;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use nir_passes::Registry;
+
+use crate::{Format, Optimizer};
+use args::Args;
+use failure::Failure;
+use job::Job;
+pub use reference::reference_pages;
+
+/// Does what the process's command line asks, with these passes and intrinsics.
+///
+/// Gives 0 on success, 1 for a refused input and 2 for a wrong command line.
+pub fn main(registry: Registry) -> ExitCode {
+    match Args::read(std::env::args_os()).and_then(|args| run(&args, registry)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn run(args: &Args, registry: Registry) -> Result<(), Failure> {
+    if args.list_passes {
+        return files::print(reference::pass_list(&registry));
+    }
+    if let Some(name) = &args.explain {
+        return files::print(reference::explain(&registry, name)?);
+    }
+    args.check_pass_names(&registry)?;
+    let optimizer = Optimizer::with_registry(&args.options(), registry).map_err(Failure::usage)?;
+    if args.print_pipeline {
+        return files::print(format!("{}\n", optimizer.pipeline()));
+    }
+    let job = Job { args, optimizer: &optimizer };
+    match (&args.out_dir, &args.inputs[..]) {
+        (_, []) => Err(Failure::usage("no input; name a file, or `-` for standard input")),
+        (Some(out_dir), _) => batch::run(&job, out_dir),
+        (None, [input]) => run_one(&job, input),
+        (None, _) => Err(Failure::usage("more than one input needs `--out-dir DIR`")),
+    }
+}
+
+fn run_one(job: &Job, input: &Path) -> Result<(), Failure> {
+    let output = job.args.output.as_deref();
+    if output.is_none() && job.args.emit == Some(Format::Spirv) && io::stdout().is_terminal() {
+        return Err(Failure::usage("SPIR-V is binary; write it with `-o FILE` or into a pipe"));
+    }
+    let done = job.run(input, output, &mut io::LineWriter::new(io::stderr()))?;
+    io::stderr().write_all(tables::statistics(job.args, &done).as_bytes()).ok();
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Shows the IR between passes. A failure to write is ignored, so that a closed pipe fails no run.
+
+use std::io::Write;
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use crate::{Listener, Outcome, PassError, PassRun, Skip, Unit};
+
+fn unit_text(run: &PassRun) -> String {
+    if run.unit == Unit::Module {
+        return nir::text::print(run.module);
+    }
+    let text = |function| Some(nir::text::print_function(run.module, function, run.module[function].body.as_ref()?));
+    run.unit.functions(run.module).filter_map(text).collect()
+}
+
+fn title(run: &PassRun) -> String {
+    format!("{} on {}", run.pass, run.unit.describe(run.module))
+}
+
+/// Prints what a pass worked on, after it has run.
+#[derive(Debug)]
+pub struct PrintAfter<W> {
+    names: Option<Vec<String>>,
+    out: W,
+}
+
+impl<W: Write> PrintAfter<W> {
+    /// Prints after every pass.
+    pub fn all(out: W) -> Self {
+        Self { names: None, out }
+    }
+
+    /// Prints after the passes that have these names, and says so when one is skipped.
+    pub fn named(names: impl IntoIterator<Item: Into<String>>, out: W) -> Self {
+        Self { names: Some(names.into_iter().map(Into::into).collect()), out }
+    }
+
+    fn is_named(&self, run: &PassRun) -> bool {
+        self.names.iter().flatten().any(|name| name == run.pass)
+    }
+}
+
+impl<W: Write> Listener for PrintAfter<W> {
+    fn pass_skipped(&mut self, run: &PassRun, why: Skip) {
+        if self.is_named(run) {
+            writeln!(self.out, "// skipped {}: {why}", title(run)).ok();
+        }
+    }
+
+    fn after_pass(&mut self, run: &PassRun, outcome: Outcome) -> Result<(), PassError> {
+        if self.names.is_none() || self.is_named(run) {
+            let remark = if outcome.is_changed() { "" } else { " (unchanged)" };
+            writeln!(self.out, "// after {}{remark}\n{}", title(run), unit_text(run)).ok();
+        }
+        Ok(())
+    }
+}
+
+/// Prints a unified diff for each pass that changes something.
+#[derive(Debug)]
+pub struct PrintChanged<W> {
+    before: String,
+    is_colored: bool,
+    out: W,
+}
+
+impl<W: Write> PrintChanged<W> {
+    /// After this long, the search for the shortest diff settles for a longer one.
+    const PATIENCE: Duration = Duration::from_secs(1);
+
+    /// Prints with or without a terminal's colour codes.
+    pub fn new(out: W, is_colored: bool) -> Self {
+        Self { before: String::new(), is_colored, out }
+    }
+
+    fn paint(&self, line: &str) -> String {
+        let code = match line.bytes().next().filter(|_| self.is_colored) {
+            Some(b'/') => "1",
+            Some(b'-') => "31",
+            Some(b'+') => "32",
+            Some(b'@') => "36",
+            _ => return format!("{line}\n"),
+        };
+        format!("\x1b[{code}m{line}\x1b[0m\n")
+    }
+}
+
+impl<W: Write> Listener for PrintChanged<W> {
+    fn before_pass(&mut self, run: &PassRun) {
+        self.before = unit_text(run);
+    }
+
+    fn after_pass(&mut self, run: &PassRun, outcome: Outcome) -> Result<(), PassError> {
+        if outcome.is_changed() {
+            let after = unit_text(run);
+            let diff = TextDiff::configure().timeout(Self::PATIENCE).diff_lines(&self.before, &after);
+            let text = format!("// changed by {}\n{}", title(run), diff.unified_diff());
+            let painted: String = text.lines().map(|line| self.paint(line)).collect();
+            self.out.write_all(painted.as_bytes()).ok();
+        }
+        Ok(())
+    }
+}
