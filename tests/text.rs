@@ -146,12 +146,20 @@ fn nesting_works_up_to_its_limit_and_is_refused_beyond() {
     let arrays =
         |depth| format!("var @x: private {} = {}", nest("array<", "u32", ", 1>", depth), nest("(", "7", ")", depth));
     let pointers = |depth| format!("var @x: private {}", nest("ptr<device, ", "u32", ">", depth));
+    let opaques = |depth| format!("var @x: private u32 [of={}]", nest("opaque<A, ", "u32", ">", depth));
+    let attrs = |depth| format!("var @x: private u32 [of={}]", nest("array<u32, of=(1, ", "u32", ")>", depth));
     let aliases = |depth| {
         let links = (0..depth).map(|at| format!("const @{at}: u32 = @{}\n", at + 1));
         links.chain([format!("const @{depth}: u32 = 1")]).collect()
     };
-    let shapes: [(&dyn Fn(usize) -> String, usize); 4] =
-        [(&scopes, Body::MAX_NESTING), (&arrays, TypeId::MAX_DEPTH), (&pointers, 300), (&aliases, 300)];
+    let shapes: [(&dyn Fn(usize) -> String, usize); 6] = [
+        (&scopes, Body::MAX_NESTING),
+        (&arrays, TypeId::MAX_DEPTH),
+        (&pointers, 255),
+        (&opaques, 256),
+        (&attrs, 256),
+        (&aliases, 300),
+    ];
     for (shape, limit) in shapes {
         printed(&parse(&shape(limit), "deep.nir").unwrap());
         for depth in [limit + 1, 20_000] {
@@ -172,6 +180,17 @@ fn constants_that_share_their_elements_print_once() {
     let variable = module.add_variable(nir::Mode::Private, ty);
     module[variable].init = Some(value);
     assert!(printed(&module).len() < 30_000);
+}
+
+#[test]
+fn a_type_that_would_take_forever_to_print_is_not_valid() {
+    let mut module = nir::Module::new();
+    let (name, mut ty) = (module.symbol("Pair"), TypeId::U32);
+    for _ in 0..60 {
+        let pair = module.intern_opaque(name, vec![nir::Arg::Type(ty); 2], Effects::PURE);
+        ty = module.intern_type(nir::Type::Opaque(pair));
+    }
+    assert!(matches!(nir::validate(&module).unwrap_err().rule(), nir::Rule::TypeTooLarge));
 }
 
 #[test]

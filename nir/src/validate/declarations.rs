@@ -18,6 +18,9 @@ pub(super) fn check(module: &Module) -> Result<(), ValidateError> {
     for ty in module.types() {
         check_type(module, ty).map_err(|rule| at(Subject::Type(ty), "an array type".to_owned(), rule))?;
     }
+    if let Some(ty) = super::type_size::first_too_large(module) {
+        return Err(at(Subject::Type(ty), "a type".to_owned(), Rule::TypeTooLarge));
+    }
     for id in module.constants() {
         check_constant(module, &module[id]).map_err(|rule| {
             at(Subject::Type(module[id].ty), format!("a constant of type {}", module.type_name(module[id].ty)), rule)

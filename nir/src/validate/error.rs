@@ -31,6 +31,9 @@ pub enum Rule {
     /// Constructs nest deeper than [`Body::MAX_NESTING`].
     #[error("constructs nest more than {} deep", Body::MAX_NESTING)]
     TooDeep,
+    /// Too many types nest in one, not counting structs.
+    #[error("more than {} arrays, pointers and opaque types nest in one type", super::type_size::MAX_PARTS)]
+    TypeTooLarge,
     /// Any other rule, in words.
     #[error("{0}")]
     Other(&'static str),

@@ -4,6 +4,7 @@ mod code;
 mod declarations;
 mod error;
 mod structure;
+mod type_size;
 
 pub(crate) use error::Subject;
 pub use error::{Rule, ValidateError};

@@ -91,14 +91,14 @@ impl Parser<'_> {
     }
 
     fn type_attrs(&mut self) -> Parsed<AttrsId> {
-        let attrs = self.type_tail(|parser| parser.nested(Self::attr))?;
+        let attrs = self.type_tail(Self::attr)?;
         Ok(self.module.intern_attrs(attrs))
     }
 
     fn opaque_type(&mut self) -> Parsed<Type> {
         self.expect("<")?;
         let name = self.word_or_string("the name of an opaque type")?;
-        let args = self.type_tail(|parser| parser.nested(Self::arg))?;
+        let args = self.type_tail(Self::arg)?;
         Ok(Type::Opaque(self.module.intern_opaque(name, args, Effects::PURE)))
     }
 
