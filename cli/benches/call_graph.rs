@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt::Write;
 use std::time::Instant;
 
-use nir::{Arg, Known};
+use nir::{Arg, AttrsId, Known};
 use nir_passes::{Registry, Settings};
 
 const FUNCTIONS: usize = 100_000;
@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         std::hint::black_box(nir::text::print(&module));
         let total = start.elapsed();
 
-        let is_true = |attrs| module[attrs].get(Known::UniformWorkGroupSize) == Some(&[Arg::Bool(true)][..]);
+        let is_true = |attrs: AttrsId| module[attrs].get(Known::UniformWorkGroupSize) == Some(&[Arg::Bool(true)][..]);
         assert!(module.functions().all(|(_, function)| is_true(function.attrs)));
         let (propagating, printing) = (propagated - parsed, total - propagated);
         println!("{shape}: parse {parsed:.0?}, propagate {propagating:.0?}, print {printing:.0?}, in all {total:.0?}");
