@@ -27,6 +27,11 @@ impl Module {
     pub fn intern_opaque(&mut self, name: Symbol, args: Vec<Arg>, effects: Effects) -> OpaqueId {
         OpaqueId::at(self.opaques.insert_full(Opaque { name, args, effects }).0)
     }
+
+    /// Every opaque op and type that was ever interned.
+    pub fn opaques(&self) -> impl Iterator<Item = &Opaque> {
+        self.opaques.iter()
+    }
 }
 
 impl Index<OpaqueId> for Module {

@@ -5,8 +5,11 @@
 
 pub mod attributes;
 mod builtin;
+mod lower;
 mod manager;
+mod opt;
 #[cfg(feature = "snapshot")]
 pub mod snapshot;
+mod util;
 
 pub use manager::*;

@@ -18,7 +18,7 @@ pub use template::{Exit, Pasted, Template};
 pub use uses::Use;
 use uses::{SrcRange, UseId, UseLink};
 
-use crate::{AluOp, InstData, InstId, Intrinsic, Jump, Module, Note, Op, Src, TypeId, Value};
+use crate::{AluOp, Flags, InstData, InstId, Intrinsic, Jump, Module, Note, Op, Src, TypeId, Value};
 
 slotmap::new_key_type! {
     /// A block of a [`Body`].
@@ -138,7 +138,7 @@ impl Body {
         let inst = value.inst()?;
         let (data, srcs) = (&self[inst], self.srcs(inst));
         let Op::Alu(op) = data.op else { return None };
-        let is_simple = !data.flags.contains(crate::Flags::SAT)
+        let is_simple = !data.flags.contains(Flags::SAT)
             && data.attrs == crate::AttrsId::NONE
             && !srcs.iter().any(|src| src.changes_sign());
         is_simple.then_some((op, srcs))
@@ -216,8 +216,9 @@ impl Body {
     }
 
     /// Points every use of an instruction at another value, and removes it.
-    /// The other value inherits the name and source variable, if it has none.
+    /// The other value inherits `nonuniform`, and the name and source variable if it has none.
     pub fn replace(&mut self, inst: InstId, with: Value) {
+        self.inherit_flags(with, self[inst].flags & Flags::NONUNIFORM);
         if let (Some(&old), Value::Inst(heir)) = (self.notes.get(inst), with) {
             let new = self.note(heir);
             let is_pointer = matches!(self[heir].op, Op::Deref(_) | Op::Param);
@@ -226,6 +227,14 @@ impl Body {
         }
         self.replace_uses(inst, with);
         self.remove(inst);
+    }
+
+    /// Adds marks to the instruction that gives a value, if one does.
+    #[inline]
+    pub fn inherit_flags(&mut self, heir: Value, flags: Flags) {
+        if let Some(inst) = heir.inst().filter(|_| !flags.is_empty()) {
+            self.insts[inst].data.flags |= flags;
+        }
     }
 
     fn add_block(&mut self) -> BlockId {

@@ -1,0 +1,52 @@
+//! Facts from dominating conditions.
+
+use nir::{AluOp, BlockId, Body, ConstructKind, InstId, Jump, Op, Value};
+use slotmap::SecondaryMap;
+
+use crate::util::SHAPE;
+use crate::{Context, Outcome, PassResult};
+
+/// How many operands of `and`, `or` and `not` one branch is followed into.
+const MAX_FACTS: usize = 16;
+
+/// Replaces a condition with `true` or `false` wherever a branch on it has settled that.
+pub fn propagate_conditions(body: &mut Body, cx: &mut Context) -> PassResult {
+    let dominance = cx.dominance(body);
+    let mut facts = SecondaryMap::<InstId, (BlockId, bool)>::new();
+    let mut changed = false;
+    for &block in dominance.preorder() {
+        let known = |facts: &SecondaryMap<_, (_, bool)>, value: Value| {
+            facts.get(value.inst()?).filter(|&&(arm, _)| dominance.dominates(arm, block)).map(|&(_, holds)| holds)
+        };
+        let mut implied = Vec::from_iter(condition_of_arm(body, block));
+        for _ in 0..MAX_FACTS {
+            let Some((value, holds)) = implied.pop() else { break };
+            if let Some(inst) = value.inst().filter(|&inst| !body.has_one_use(inst) && known(&facts, value).is_none()) {
+                facts.insert(inst, (block, holds));
+            }
+            if let Some((op @ (AluOp::Not | AluOp::And | AluOp::Or), srcs)) = body.as_alu(value)
+                && (op == AluOp::Not || holds == (op == AluOp::And))
+            {
+                implied.extend(srcs.iter().filter_map(|src| Some((src.plain()?, holds != (op == AluOp::Not)))));
+            }
+        }
+        let mut next = (!facts.is_empty()).then(|| body.first_after_phis(block));
+        while let Some(inst) = next {
+            next = body.next(inst);
+            for at in 0..body.srcs(inst).len() {
+                let src = body.srcs(inst)[at];
+                if let Some(holds) = known(&facts, src.value) {
+                    body.set_src(inst, at, src.with_value(cx.module.bool(holds)));
+                    changed = true;
+                }
+            }
+        }
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
+
+fn condition_of_arm(body: &Body, block: BlockId) -> Option<(Value, bool)> {
+    let &[edge] = body.edges(block) else { return None };
+    let Op::Jump(Jump::Enter(branch)) = body[edge].op else { return None };
+    (body[branch].kind == ConstructKind::If).then_some((body.selector(branch)?, body[branch].regions[0] == block))
+}

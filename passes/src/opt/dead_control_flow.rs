@@ -1,0 +1,98 @@
+//! Removes the branches that are never taken and the constructs that do nothing.
+
+use nir::{AluOp, BlockId, Body, Case, ConstructId, ConstructKind, Jump, Module, Op, Value};
+
+use crate::util::exits::only_forwards;
+use crate::{Context, Outcome, PassResult, Preserved};
+
+/// The longest run of cases that fall into each other and are still straightened out.
+const MAX_FALLTHROUGHS: usize = 8;
+
+pub fn dead_control_flow(body: &mut Body, cx: &mut Context) -> PassResult {
+    let mut changed = remove_unreachable(body);
+    for construct in body.all_constructs() {
+        if body.construct(construct).is_some() {
+            changed |= straighten(body, cx.module, construct);
+            changed |= body.dissolve(construct);
+        }
+    }
+    if changed {
+        remove_unreachable(body);
+    }
+    Ok(Outcome::changed_if(changed, Preserved::NONE))
+}
+
+/// Empties the merge blocks and continue parts that nothing reaches.
+pub fn remove_unreachable(body: &mut Body) -> bool {
+    let (mut pending, mut changed) = (vec![body.entry()], false);
+    // In program order, every forward edge from dead code is gone by the time its target is looked at.
+    while let Some(block) = pending.pop() {
+        let is_bare = body.is_empty(block) && body.jump(block) == Jump::Unreachable;
+        if body.edges(block).is_empty() && block != body.entry() && !is_bare {
+            body.clear(block);
+            changed = true;
+        }
+        if let Jump::Enter(construct) = body.jump(block) {
+            pending.push(body[construct].merge);
+            pending.extend(body[construct].regions.iter().rev());
+        }
+    }
+    changed
+}
+
+/// Makes a scope of a construct that can only run one way.
+fn straighten(body: &mut Body, module: &Module, id: ConstructId) -> bool {
+    let selector = body.selector(id);
+    let known = selector.and_then(|value| if matches!(value, Value::Undef(_)) { Some(0) } else { module.bits(value) });
+    let regions = &body[id].regions;
+    let taken: Vec<BlockId> = match (&body[id].kind, known) {
+        (ConstructKind::If, Some(bits)) => vec![regions[usize::from(bits == 0)]],
+        (ConstructKind::If, None) => return drop_negation(body, id),
+        (ConstructKind::Loop, _) if body.edges(regions[0]).len() == 1 => regions.to_vec(),
+        (ConstructKind::Switch(cases), _) if known.is_some() || cases.len() == 1 => {
+            let listed = cases.iter().position(|case| known.is_some_and(|bits| case.values.contains(&bits)));
+            let Some(first) = listed.or_else(|| cases.iter().position(|case| case.is_default)) else { return false };
+            let fallen_into = regions[first + 1..].iter().take_while(|&&case| body.edges(case).len() > 1);
+            [&regions[first]].into_iter().chain(fallen_into).copied().collect()
+        }
+        (ConstructKind::Switch(_), _) => return merge_idle_cases(body, id),
+        _ => return false,
+    };
+    if taken.len() > MAX_FALLTHROUGHS {
+        return false;
+    }
+    body.narrow(id, &taken);
+    // Each region but the last is now in a scope of its own, the first innermost.
+    let inner = |block: &BlockId| if let Jump::Enter(scope) = body.jump(*block) { Some(scope) } else { None };
+    let heads = std::iter::successors(Some(body[id].regions[0]), |head| Some(body[inner(head)?].regions[0]));
+    for scope in heads.take(taken.len() - 1).filter_map(|head| inner(&head)).collect::<Vec<_>>() {
+        body.dissolve(scope);
+    }
+    true
+}
+
+fn drop_negation(body: &mut Body, branch: ConstructId) -> bool {
+    let opposite = body.selector(branch).and_then(|condition| match body.as_alu(condition)? {
+        (AluOp::Not, [opposite]) => opposite.plain(),
+        _ => None,
+    });
+    opposite.inspect(|&opposite| body.swap_arms(branch, opposite)).is_some()
+}
+
+/// Removes the cases that do nothing, if the default does the same.
+fn merge_idle_cases(body: &mut Body, switch: ConstructId) -> bool {
+    let ConstructKind::Switch(cases) = &body[switch].kind else { return false };
+    let (regions, merge) = (&body[switch].regions, body[switch].merge);
+    let is_idle = |case: BlockId| {
+        let jump = body.jump_inst(case);
+        only_forwards(body, case) && body.edges(case).len() == 1 && body[jump].op == Op::Jump(Jump::Break(switch))
+    };
+    let default = cases.iter().position(|case: &Case| case.is_default).filter(|&at| is_idle(regions[at]));
+    let Some(default) = default else { return false };
+    let values = body.edge_values(regions[default], merge);
+    let is_spare =
+        |&at: &usize| at != default && is_idle(regions[at]) && body.edge_values(regions[at], merge) == values;
+    let spare: Vec<usize> = (0..regions.len()).filter(is_spare).collect();
+    spare.iter().rev().for_each(|&at| body.remove_case(switch, at, None));
+    !spare.is_empty()
+}

@@ -1,0 +1,174 @@
+//! Load forwarding: a load gives what an earlier store wrote or an earlier load read.
+
+use nir::{AluOp, BlockId, Body, Dominance, InstId, Intrinsic, Memory, Module, Nesting, Op, Value};
+use rustc_hash::FxHashMap;
+use slotmap::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::util::place::{Footprint, Place};
+use crate::util::{SHAPE, Values, emit, is_local, is_storage_only, pointee};
+use crate::{Context, Outcome, PassResult};
+
+/// How many writes a value is carried past, each checked for overlap.
+const MAX_WRITES: usize = 48;
+
+/// Also removes a store of what the memory is known to hold.
+pub fn forward_loads(body: &mut Body, cx: &mut Context) -> PassResult {
+    let (dominance, nesting) = (cx.dominance(body), cx.nesting(body));
+    let writes = Writes::new(body, cx.module);
+    let mut known = Known { dominance: &dominance, nesting: &nesting, writes: &writes, contents: FxHashMap::default() };
+    let mut replaced = Vec::new();
+    for &block in dominance.preorder() {
+        for (inst, time) in body.insts(block).zip(writes.starts[block]..) {
+            let Some((place, value)) = access(body, cx.module, inst) else { continue };
+            match known.find(body, cx.module, &place, block, time) {
+                Some((earlier, depth)) if value == inst.into() => {
+                    replaced.push((inst, earlier, Values::from(&place.path[depth..])))
+                }
+                Some((earlier, depth)) if depth == place.path.len() && contents(body, earlier) == value => {
+                    replaced.push((inst, earlier, Values::new()));
+                }
+                _ => known.contents.entry((place.root, place.path)).or_default().push((inst, time)),
+            }
+        }
+    }
+    // Places are keyed by values, so nothing is replaced until all are compared.
+    for (inst, earlier, path) in &replaced {
+        let whole = contents(body, *earlier);
+        if body[*inst].op == Op::Intrinsic(Intrinsic::Store) {
+            body.remove(*inst);
+        } else if path.is_empty() {
+            body.replace(*inst, whole);
+        } else {
+            let srcs: Values = [whole].into_iter().chain(path.iter().copied()).collect();
+            let part = emit(body, *inst, AluOp::Extract, body[*inst].ty, &srcs);
+            body.replace(*inst, part.into());
+        }
+    }
+    Ok(Outcome::changed_if(!replaced.is_empty(), SHAPE))
+}
+
+/// The place that an instruction leaves a known value in, and that value.
+fn access(body: &Body, module: &Module, inst: InstId) -> Option<(Place, Value)> {
+    let place = match body[inst].op {
+        Op::Intrinsic(Intrinsic::Load | Intrinsic::Store) => Place::of_plain_access(body, module, inst)?,
+        _ if is_local(body, inst) && !body.srcs(inst).is_empty() => Place::new(body, module, inst.into()),
+        _ => return None,
+    };
+    Some((place, contents(body, inst)))
+}
+
+fn contents(body: &Body, access: InstId) -> Value {
+    match body.srcs(access).last() {
+        Some(src) if body[access].op != Op::Intrinsic(Intrinsic::Load) => src.value,
+        _ => access.into(),
+    }
+}
+
+/// An instruction's position in program order.
+type Time = usize;
+
+/// Every write of a function, in program order.
+struct Writes {
+    starts: SecondaryMap<BlockId, Time>,
+    by_class: [Vec<(Time, Footprint)>; 8],
+}
+
+fn classes(memory: Memory) -> impl Iterator<Item = usize> {
+    memory.iter().map(|class| class.bits().trailing_zeros() as usize)
+}
+
+impl Writes {
+    fn new(body: &Body, module: &Module) -> Self {
+        let (mut writes, mut time) = (Self { starts: SecondaryMap::new(), by_class: Default::default() }, 0);
+        for block in body.blocks() {
+            writes.starts.insert(block, time);
+            for inst in body.insts(block) {
+                let memory = body.effects(module, inst).writes;
+                if !memory.is_empty() {
+                    classes(memory).for_each(|class| {
+                        writes.by_class[class].push((time, Footprint::new(body, module, inst, memory)))
+                    });
+                }
+                time += 1;
+            }
+        }
+        writes
+    }
+
+    /// Whether no write strictly between two times may change a place.
+    fn spare(&self, body: &Body, module: &Module, place: &Place, after: Time, before: Time) -> bool {
+        classes(place.memory).all(|class| {
+            let writes = &self.by_class[class];
+            let [first, end] = [after + 1, before].map(|limit| writes.partition_point(|&(time, _)| time < limit));
+            end - first <= MAX_WRITES
+                && !writes[first..end].iter().any(|(_, write)| write.may_overlap(place, body, module))
+        })
+    }
+}
+
+/// The latest is last.
+type Accesses = SmallVec<[(InstId, Time); 1]>;
+
+struct Known<'a> {
+    dominance: &'a Dominance,
+    nesting: &'a Nesting,
+    writes: &'a Writes,
+    /// By root and path.
+    contents: FxHashMap<(Value, Values), Accesses>,
+}
+
+impl Known<'_> {
+    /// An access whose value still holds the place's, and the length of its path.
+    fn find(
+        &mut self,
+        body: &Body,
+        module: &Module,
+        place: &Place,
+        block: BlockId,
+        time: Time,
+    ) -> Option<(InstId, usize)> {
+        let mut key = (place.root, place.path.clone());
+        loop {
+            let depth = key.1.len();
+            if let Some(accesses) = self.contents.get_mut(&key) {
+                while accesses.last().is_some_and(|&(inst, _)| !self.dominance.dominates(body.block_of(inst), block)) {
+                    accesses.pop();
+                }
+                if let Some(&(earlier, since)) = accesses.last()
+                    && self.writes.spare(
+                        body,
+                        module,
+                        place,
+                        since,
+                        self.horizon(body, body.block_of(earlier), block).max(time),
+                    )
+                {
+                    let is_whole = depth == place.path.len();
+                    return (is_whole || is_extractable(body, module, place, depth)).then_some((earlier, depth));
+                }
+            }
+            key.1.pop()?;
+        }
+    }
+
+    /// The end of the outermost loop that holds `later` and not `earlier`: its writes come round again.
+    fn horizon(&self, body: &Body, earlier: BlockId, later: BlockId) -> Time {
+        let loops = std::iter::successors(self.nesting.innermost_loop(later), |&inner| {
+            self.nesting.innermost_loop(body.header(inner))
+        });
+        let outermost = loops.take_while(|&inner| !self.nesting.contains(inner, earlier)).last();
+        outermost.map_or(0, |outermost| self.writes.starts[body[outermost].merge])
+    }
+}
+
+/// Whether the indices from `depth` on are constants within bounds.
+fn is_extractable(body: &Body, module: &Module, place: &Place, depth: usize) -> bool {
+    let step = |ty, (at, &index): (usize, &Value)| {
+        let index = module.const_index(index.into());
+        let fits = at < depth || index.is_some_and(|index| Some(index) < module.element_count(ty));
+        module.element_type(ty, index).filter(|_| fits)
+    };
+    let part = place.path.iter().enumerate().try_fold(pointee(module, body.type_of(module, place.root)), step);
+    part.is_some_and(|part| !is_storage_only(module, part) && module.is_data(part))
+}

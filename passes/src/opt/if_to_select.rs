@@ -1,0 +1,124 @@
+//! Replaces short branches with selects, and joins the conditions of nested ones.
+
+use nir::{
+    AluOp, BlockId, Body, ConstructId, ConstructKind, Deref, InstData, InstId, Intrinsic, Jump, Known, Mode, Module,
+    Op, Props, Traits, TypeId, Value,
+};
+use smallvec::SmallVec;
+
+use crate::util::exits::only_forwards;
+use crate::util::place::Place;
+use crate::util::{emit, plain_srcs, pointee};
+use crate::{Context, Outcome, PassResult, Preserved};
+
+pub fn if_to_select(body: &mut Body, cx: &mut Context) -> PassResult {
+    let (limit, mut changed) = (cx.option("max") as usize, false);
+    // An `if` is tried once all that it holds has been: that is, in the order of merge blocks.
+    let nesting = cx.nesting(body);
+    let mut branches = body.all_constructs();
+    branches.retain(|&id| body[id].kind == ConstructKind::If && !cx.module[body[id].attrs].has(Known::DontFlatten));
+    branches.sort_unstable_by_key(|&branch| nesting.position(body[branch].merge));
+    for branch in branches {
+        let limit = if cx.module[body[branch].attrs].has(Known::Flatten) { usize::MAX } else { limit };
+        changed |=
+            flatten(body, cx.module, branch, limit).or_else(|| join_nested(body, cx.module, branch, limit)).is_some();
+    }
+    Ok(Outcome::changed_if(changed, Preserved::CALL_GRAPH))
+}
+
+/// What it costs to run an instruction where it would not have run, if that is safe.
+fn speculation_cost(body: &Body, module: &Module, inst: InstId) -> Option<usize> {
+    let effects = body.effects(module, inst);
+    match body[inst].op {
+        Op::Intrinsic(Intrinsic::Load) => {
+            (effects.has(Traits::REORDER) && is_always_there(body, module, inst)).then_some(1)
+        }
+        _ if !effects.has(Traits::SPECULATE) => None,
+        Op::Alu(AluOp::Select) => Some(1),
+        Op::Alu(op) if op.has(Props::MOVE) => Some(0),
+        Op::Alu(op) if op.has(Props::APPROX) => Some(4),
+        Op::Deref(Deref::Element) => Some(0),
+        Op::Call(_) => None,
+        _ => Some(1),
+    }
+}
+
+/// Whether a load is from a fixed place in memory that needs no descriptor, which might be unbound.
+fn is_always_there(body: &Body, module: &Module, load: InstId) -> bool {
+    let place = Place::new(body, module, body.srcs(load)[0].value);
+    let step = |ty, &index: &Value| {
+        let index = module.const_index(index.into()).filter(|&index| Some(index) < module.element_count(ty))?;
+        module.element_type(ty, Some(index))
+    };
+    matches!(place.root, Value::Var(id) if matches!(module[id].mode(), Mode::Input | Mode::PushConstant))
+        && place.path.iter().try_fold(pointee(module, body.type_of(module, place.root)), step).is_some()
+}
+
+/// The instructions of some blocks, if all may run unconditionally and together cost little.
+fn cheap_code(body: &Body, module: &Module, blocks: &[BlockId], limit: usize) -> Option<SmallVec<[InstId; 16]>> {
+    let (mut code, mut cost) = (SmallVec::new(), 0);
+    for &block in blocks {
+        for inst in body.insts(block).take_while(|&inst| inst != body.jump_inst(block)) {
+            cost += speculation_cost(body, module, inst)?;
+            if cost > limit || code.len() / 4 > limit {
+                return None;
+            }
+            code.push(inst);
+        }
+    }
+    Some(code)
+}
+
+fn flatten(body: &mut Body, module: &Module, branch: ConstructId, limit: usize) -> Option<()> {
+    let (arms, merge, enter) = (body[branch].regions.clone(), body[branch].merge, body[branch].enter);
+    let is_simple = arms.iter().all(|&arm| body.jump(arm) == Jump::Break(branch));
+    if !is_simple || !body.phis(merge).all(|phi| body[phi].ty.column().is_some()) || body.phis(merge).count() > limit {
+        return None;
+    }
+    let (code, condition) = (cheap_code(body, module, &arms, limit)?, body.selector(branch)?);
+    code.into_iter().for_each(|inst| body.move_before(inst, enter));
+    let (when_true, when_false) = (body.edge_values(arms[0], merge), body.edge_values(arms[1], merge));
+    for (a, b) in when_true.into_iter().zip(when_false) {
+        let phi = body.first_inst(merge);
+        let select = InstData::new(AluOp::Select, body[phi].ty).with_flags(body[phi].flags);
+        body.rewrite(phi, select, &plain_srcs(&[condition, a, b]));
+        body.move_before(phi, enter);
+    }
+    body.narrow(branch, &arms[..1]);
+    body.dissolve(branch).then_some(())
+}
+
+/// `if a { if b { x } }` becomes `if a && b { x }`, and likewise for `||` with the other arms.
+fn join_nested(body: &mut Body, module: &Module, outer: ConstructId, limit: usize) -> Option<()> {
+    let is_idle = |branch: ConstructId, side: usize| {
+        let arm = body[branch].regions[side];
+        body.is_empty(arm) && body.jump(arm) == Jump::Break(branch)
+    };
+    let side = (0..2).find(|side| is_idle(outer, 1 - side))?;
+    let arm = body[outer].regions[side];
+    let Jump::Enter(inner) = body.jump(arm) else { return None };
+    let (inner_merge, merge) = (body[inner].merge, body[outer].merge);
+    let is_plain =
+        body[inner].kind == ConstructKind::If && body[inner].attrs == body[outer].attrs && is_idle(inner, 1 - side);
+    if !is_plain || !only_forwards(body, inner_merge) || body.jump(inner_merge) != Jump::Break(outer) {
+        return None;
+    }
+    // Skipping the inner branch must give the phis what skipping the outer one does.
+    let edge = body.edge_index(body[inner].regions[1 - side], inner_merge)?;
+    let when_skipped = |value: Value| match value.inst().filter(|&phi| body.block_of(phi) == inner_merge) {
+        Some(phi) => body.srcs(phi)[edge].value,
+        None => value,
+    };
+    let skipped = body.edge_values(inner_merge, merge).into_iter().map(when_skipped);
+    if !skipped.eq(body.edge_values(body[outer].regions[1 - side], merge)) {
+        return None;
+    }
+    let (code, enter) = (cheap_code(body, module, &[arm], limit)?, body[outer].enter);
+    let conditions = [body.selector(outer)?, body.selector(inner)?];
+    code.into_iter().for_each(|inst| body.move_before(inst, enter));
+    let joined = emit(body, enter, [AluOp::And, AluOp::Or][side], TypeId::BOOL, &conditions);
+    body.set_src(enter, 0, joined);
+    body.narrow(inner, &[body[inner].regions[side]]);
+    body.dissolve(inner);
+    Some(())
+}

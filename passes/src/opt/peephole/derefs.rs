@@ -1,0 +1,92 @@
+//! The canonical form of addresses: one `element` from the root, and vectors loaded whole.
+
+use nir::{AluOp, AttrsId, Deref, Flags, Index, InstData, InstId, Intrinsic, Mode, Shape, Traits, TypeId, Value};
+
+use crate::util::rewriter::Rewriter;
+use crate::util::{Values, given_by, is_storage_only, operands, pointee};
+
+pub fn merge(rw: &mut Rewriter) -> Option<()> {
+    let (mut data, mut srcs) = (rw.data(), operands(rw.body, rw.inst));
+    if data.attrs != AttrsId::NONE {
+        return None;
+    }
+    if srcs.len() == 1 && rw.ty(srcs[0]) == data.ty {
+        return rw.replace(srcs[0]);
+    }
+    if let Some(base) = given_by(rw.body, srcs[0], Deref::Element).filter(|&base| rw.body[base].attrs == AttrsId::NONE)
+    {
+        let flags = rw.body[base].flags;
+        data.flags = (data.flags & (flags | !Flags::INBOUNDS)) | (flags & Flags::NONUNIFORM);
+        let joined: Values = operands(rw.body, base).into_iter().chain(srcs.drain(1..)).collect();
+        return rw.rewrite_as(data, &joined);
+    }
+    // Equal indices of different types would hide equal addresses.
+    let mut changed = false;
+    for index in &mut srcs[1..] {
+        if let Some(bits) = rw.module.bits(*index).and_then(|bits| i32::try_from(bits).ok())
+            && rw.ty(*index) == TypeId::I32
+        {
+            (*index, changed) = (rw.module.u32(bits as u32), true);
+        }
+    }
+    changed.then(|| rw.rewrite_as(data, &srcs))?
+}
+
+/// Whether a load may read more or less than it does: nothing writes the memory, and nothing is said of it.
+fn is_resizable(rw: &Rewriter, load: InstId) -> bool {
+    let (data, pointer) = (rw.body[load], rw.body.srcs(load)[0].value);
+    let mode = rw.module.as_pointer(rw.ty(pointer)).map(|pointer| pointer.mode);
+    matches!(mode, Some(Mode::Input | Mode::Uniform | Mode::PushConstant))
+        && data.attrs == AttrsId::NONE
+        && data.index(rw.module, Index::ALIGN) == Some(0)
+        && rw.body.effects(rw.module, load).has(Traits::REORDER)
+}
+
+/// The same pointer with other indices, to a part of this type.
+fn repoint(rw: &mut Rewriter, like: Value, srcs: &[Value], to: TypeId) -> Option<Value> {
+    let mode = rw.module.as_pointer(rw.ty(like))?.mode;
+    if let [root] = *srcs {
+        return Some(root);
+    }
+    let ty = rw.module.pointer_type(mode, to);
+    let pointer = rw.emit(Deref::Element, ty, srcs);
+    rw.body.inherit_flags(pointer, like.inst().map_or(Flags::empty(), |like| rw.body[like].flags));
+    Some(pointer)
+}
+
+/// Loads a lane's whole vector, so that the loads of its lanes become one.
+pub fn widen_load(rw: &mut Rewriter) -> Option<()> {
+    let data = rw.data();
+    let deref =
+        given_by(rw.body, rw.body.srcs(rw.inst)[0].value, Deref::Element).filter(|_| data.ty.scalar().is_some())?;
+    let srcs = operands(rw.body, deref);
+    let [root, ref path @ .., lane] = srcs[..] else { return None };
+    let step = |ty, &index: &Value| rw.module.element_type(ty, rw.index(index));
+    let vector = path.iter().try_fold(pointee(rw.module, rw.ty(root)), step)?;
+    let lanes = vector.shape().filter(|shape| shape.is_vector())?.lanes();
+    if rw.index(lane)? >= lanes || !is_resizable(rw, rw.inst) || is_storage_only(rw.module, vector) {
+        return None;
+    }
+    let pointer = repoint(rw, deref.into(), &srcs[..srcs.len() - 1], vector)?;
+    let whole = rw.emit_as(InstData::new(Intrinsic::Load, vector).with_flags(data.flags), &[pointer]);
+    rw.rewrite(AluOp::Extract, &[whole, lane])
+}
+
+/// Loads only the one part of a value that is used, where that needs no further instruction.
+pub fn narrow_load(rw: &mut Rewriter) -> Option<()> {
+    let srcs = rw.matches(rw.inst.into(), AluOp::Extract)?;
+    let pointer = rw.body.as_load(srcs[0]).filter(|&pointer| rw.is_used_once(srcs[0]) && rw.is_used_once(pointer))?;
+    let (deref, load) = (given_by(rw.body, pointer, Deref::Element)?, srcs[0].inst()?);
+    let is_dynamic = rw.ty(srcs[0]).shape().is_some_and(Shape::is_vector) && rw.index(srcs[1]).is_none();
+    if is_dynamic || !is_resizable(rw, load) || rw.body[deref].attrs != AttrsId::NONE {
+        return None;
+    }
+    // The narrow load stays where the wide one was, which may be outside a loop.
+    let extract = std::mem::replace(&mut rw.inst, load);
+    let path: Values = operands(rw.body, deref).into_iter().chain(srcs[1..].iter().copied()).collect();
+    let narrow = repoint(rw, pointer, &path, rw.body[extract].ty).map(|pointer| {
+        rw.emit_as(InstData::new(Intrinsic::Load, rw.body[extract].ty).with_flags(rw.body[load].flags), &[pointer])
+    });
+    rw.inst = extract;
+    rw.replace(narrow?)
+}

@@ -1,0 +1,54 @@
+//! Local rewrites. Each family is a pass of its own, and `simplify` tries them all in one walk.
+
+mod aggregates;
+mod copies;
+mod derefs;
+mod fold;
+mod lanes;
+mod vectors;
+
+use nir::{AluOp, Body, Deref, Intrinsic, Op};
+
+use crate::util::rewriter::{Rewriter, rewrite_all};
+use crate::{Context, PassResult};
+
+pub use lanes::{Gather, Lane};
+
+pub fn simplify(body: &mut Body, cx: &mut Context) -> PassResult {
+    rewrite_all(body, cx, any_peephole)
+}
+
+fn any_peephole(rw: &mut Rewriter) -> Option<()> {
+    match rw.data().op {
+        Op::Phi => copies::phi(rw),
+        Op::Deref(Deref::Element) => derefs::merge(rw),
+        Op::Intrinsic(Intrinsic::Load) => derefs::widen_load(rw),
+        Op::Intrinsic(Intrinsic::ImageOf) | Op::Alu(AluOp::Mov) => copies::copy(rw),
+        Op::Alu(AluOp::Construct | AluOp::Extract | AluOp::Insert | AluOp::Shuffle) => {
+            fold::fold(rw).or_else(|| composite(rw))
+        }
+        Op::Alu(_) => fold::fold(rw).or_else(|| copies::copy(rw)),
+        _ => None,
+    }
+}
+
+fn composite(rw: &mut Rewriter) -> Option<()> {
+    aggregates::aggregate(rw).or_else(|| vectors::vector(rw))
+}
+
+pub fn fold_constants(body: &mut Body, cx: &mut Context) -> PassResult {
+    rewrite_all(body, cx, fold::fold)
+}
+
+pub fn propagate_copies(body: &mut Body, cx: &mut Context) -> PassResult {
+    rewrite_all(body, cx, |rw| copies::copy(rw).or_else(|| composite(rw)))
+}
+
+pub fn simplify_phis(body: &mut Body, cx: &mut Context) -> PassResult {
+    rewrite_all(body, cx, copies::phi)
+}
+
+/// Undoes the parts of the canonical form that came to nothing.
+pub fn compact(body: &mut Body, cx: &mut Context) -> PassResult {
+    rewrite_all(body, cx, |rw| derefs::narrow_load(rw).or_else(|| aggregates::join_extracts(rw)))
+}

@@ -1,0 +1,57 @@
+//! Extracts, inserts, shuffles and constructs of vectors.
+
+use nir::{AluOp, Shape, TypeId, Value};
+use smallvec::SmallVec;
+
+use super::{Gather, Lane};
+use crate::util::rewriter::Rewriter;
+use crate::util::{Values, is_storage_only};
+
+/// Enough for a lane that passes a chain of inserts, a shuffle and an extract several times over.
+const DEEP: usize = 16;
+
+/// Rebuilds an instruction that moves lanes from where they were computed.
+pub fn vector(rw: &mut Rewriter) -> Option<()> {
+    let value = Value::from(rw.inst);
+    let (op, srcs) = rw.alu(value)?;
+    let shape = rw.data().ty.column().filter(|_| srcs.iter().all(|&src| rw.ty(src).column().is_some()))?;
+    if !matches!(op, AluOp::Construct | AluOp::Extract | AluOp::Insert | AluOp::Shuffle)
+        || is_storage_only(rw.module, shape.into())
+    {
+        return None;
+    }
+    for depth in [DEEP, 1] {
+        let lanes: SmallVec<[Lane; 4]> = (0..shape.lanes()).map(|at| Lane::trace(rw, value, at, depth)).collect();
+        // A varying index hides the lanes.
+        if lanes[0] == (Lane { scalar: Some(value), vector: None }) || lanes[0].vector == Some((value, 0)) {
+            return None;
+        }
+        match Gather::find(rw, &lanes, shape) {
+            Some(Gather::Existing(existing)) => return rw.replace(existing),
+            Some(Gather::One(new_op, new_srcs)) if (new_op, &new_srcs) != (op, &srcs) => {
+                return rw.rewrite(new_op, &new_srcs);
+            }
+            Some(_) => break,
+            None => {}
+        }
+    }
+    (op == AluOp::Construct).then(|| shuffle_run(rw, &srcs, shape))?
+}
+
+/// Replaces neighbouring operands of a construct that are lanes of one vector with one shuffle.
+fn shuffle_run(rw: &mut Rewriter, parts: &[Value], shape: Shape) -> Option<()> {
+    let holder = |part: Value| {
+        let from = rw.matches(part, AluOp::Extract).filter(|_| rw.is_used_once(part))?;
+        (from.len() == 2 && rw.index(from[1])? < rw.ty(from[0]).column()?.lanes()).then(|| from[0])
+    };
+    let holders: SmallVec<[Option<Value>; 4]> = parts.iter().map(|&part| holder(part)).collect();
+    let start = holders.windows(2).position(|pair| pair[0].is_some() && pair[0] == pair[1])?;
+    let end = start + holders[start..].iter().take_while(|&&holder| holder == holders[start]).count();
+    // The vector itself is asked for: the lanes must not be traced past it, or no shuffle may come of them.
+    let lanes: SmallVec<[Lane; 4]> = parts[start..end].iter().map(|&part| Lane::trace(rw, part, 0, 0)).collect();
+    let run_shape = Shape::vector(shape.scalar(), lanes.len())?;
+    let Gather::One(op @ AluOp::Shuffle, srcs) = Gather::find(rw, &lanes, run_shape)? else { return None };
+    let run = rw.emit(op, TypeId::from(run_shape), &srcs);
+    let parts: Values = parts[..start].iter().chain([&run]).chain(&parts[end..]).copied().collect();
+    rw.rewrite(AluOp::Construct, &parts)
+}

@@ -1,0 +1,126 @@
+//! Counts a loop's trips by running the part of it that depends on constants alone.
+
+use nir::{AttrsId, Body, ConstructId, ConstructKind, Flags, InstId, Jump, Lanes, Module, Nesting, Op, Props, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// The most instructions that a loop's counters and tests may take.
+const MAX_COUNTING: usize = 64;
+
+pub struct Trips {
+    /// The most times that the back edge is taken.
+    pub repeats: usize,
+    /// The loop's instructions.
+    pub size: usize,
+    /// Those that stay in each copy.
+    remaining: usize,
+}
+
+impl Trips {
+    pub fn of(body: &Body, module: &Module, nesting: &Nesting, id: ConstructId, max: usize) -> Option<Self> {
+        let [head, continue_part] = [0, 1].map(|region| body[id].regions[region]);
+        let latch = Some(body.region_end(continue_part)).filter(|&latch| body.jump(latch) == Jump::Repeat(id))?;
+        let (entry, back) = (body.edge_index(body.header(id), head)?, body.edge_index(latch, head)?);
+        let tests = body.chain(head).chain(body.chain(continue_part)).filter_map(|block| exit_test(body, id, block));
+        // A test in the body is skipped by any `continue` before it.
+        let first_continue = body.predecessors(continue_part).map(|block| nesting.position(block)).min()?;
+        let always_runs = |&(branch, _): &(ConstructId, bool)| {
+            let header = body.header(branch);
+            nesting.position(header) < first_continue || nesting.parent(header) == Some((id, 1))
+        };
+        tests.filter(always_runs).find_map(|(branch, leaves_on)| {
+            let condition = body.selector(branch)?;
+            let counting = Counting::new(body, condition, |phi| body.block_of(phi) == head, back)?;
+            let repeats = counting.run(body, module, (entry, back), (condition, leaves_on), max)?;
+            let insts = || body.blocks_in(id).flat_map(|block| body.insts(block));
+            let stays = |&inst: &InstId| match body[inst].op {
+                Op::Jump(Jump::Enter(inner)) => inner != branch,
+                Op::Jump(jump) => {
+                    !matches!(jump, Jump::Continue(_) | Jump::Repeat(_))
+                        && nesting.parent(body.block_of(inst)).map(|(parent, _)| parent) != Some(branch)
+                }
+                Op::Phi => body.block_of(inst) != head,
+                _ => !counting.insts.contains(&inst),
+            };
+            let weight = |inst: InstId| if matches!(body[inst].op, Op::Jump(_)) { 2 } else { 1 };
+            let is_bottom_tested = nesting.parent(body.header(branch)) == Some((id, 1));
+            let remaining =
+                insts().filter(stays).map(weight).sum::<usize>() * (repeats + usize::from(is_bottom_tested));
+            Some(Self { repeats, size: insts().count(), remaining })
+        })
+    }
+
+    pub fn unrolled_size(&self) -> usize {
+        self.remaining
+    }
+}
+
+/// The `if` that a block enters, and the condition on which it goes straight out of the loop.
+fn exit_test(body: &Body, id: ConstructId, block: nir::BlockId) -> Option<(ConstructId, bool)> {
+    let Jump::Enter(branch) = body.jump(block) else { return None };
+    let arm = body[branch].regions.iter().position(|&arm| body.jump(arm) == Jump::Break(id))?;
+    (body[branch].kind == ConstructKind::If).then_some((branch, arm == 0))
+}
+
+/// The counters that a test depends on, and the arithmetic on them.
+struct Counting {
+    insts: SmallVec<[InstId; 8]>,
+}
+
+type Known = FxHashMap<InstId, Lanes>;
+
+impl Counting {
+    fn new(body: &Body, test: Value, is_counter: impl Fn(InstId) -> bool, back: usize) -> Option<Self> {
+        let (mut insts, mut pending) = (SmallVec::new(), vec![test]);
+        while let Some(value) = pending.pop() {
+            let Some(inst) = value.inst().filter(|inst| !insts.contains(inst)) else { continue };
+            match body[inst].op {
+                _ if insts.len() == MAX_COUNTING => return None,
+                Op::Phi if is_counter(inst) => pending.push(body.srcs(inst)[back].value),
+                Op::Alu(op) if !op.has(Props::APPROX) => pending.extend(body.srcs(inst).iter().map(|src| src.value)),
+                _ => return None,
+            }
+            insts.push(inst);
+        }
+        Some(Self { insts })
+    }
+
+    fn run(
+        &self,
+        body: &Body,
+        module: &Module,
+        (entry, back): (usize, usize),
+        (test, leaves_on): (Value, bool),
+        max: usize,
+    ) -> Option<usize> {
+        let counters = || self.insts.iter().copied().filter(|&inst| body[inst].op == Op::Phi);
+        let mut known: Known =
+            counters().map(|phi| Some((phi, module.lanes(body.srcs(phi)[entry].value)?))).collect::<Option<_>>()?;
+        for repeats in 0..=max {
+            if (evaluate(body, module, &mut known, test)?.get(0)? != 0) == leaves_on {
+                return Some(repeats);
+            }
+            let next =
+                counters().map(|phi| Some((phi, evaluate(body, module, &mut known, body.srcs(phi)[back].value)?)));
+            known = next.collect::<Option<_>>()?;
+        }
+        None
+    }
+}
+
+fn evaluate(body: &Body, module: &Module, known: &mut Known, value: Value) -> Option<Lanes> {
+    let Some(inst) = value.inst() else { return module.lanes(value) };
+    if let Some(&lanes) = known.get(&inst) {
+        return Some(lanes);
+    }
+    let (data, srcs) = (body[inst], body.srcs(inst));
+    let Op::Alu(op) = data.op else { return None };
+    let inputs = srcs.iter().map(|&src| Some(evaluate(body, module, known, src.value)?.modified(src)));
+    let result = op.evaluate(&inputs.collect::<Option<SmallVec<[Lanes; 3]>>>()?, data.ty.shape()?);
+    // Float counters are trusted only where no rounding happens, since a target may round otherwise.
+    let is_exact = |at| result.float(at).is_some_and(|value| (value * 256.0).fract() == 0.0 && value.abs() < 1024.0);
+    let is_float = result.shape().scalar().is_float();
+    let is_trusted = !is_float || (result.shape().scalar().bits() > 16 && (0..result.shape().lanes()).all(is_exact));
+    (is_trusted && data.attrs == AttrsId::NONE && !data.flags.contains(Flags::SAT))
+        .then(|| *known.entry(inst).or_insert(result))
+}

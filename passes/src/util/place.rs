@@ -1,0 +1,119 @@
+//! Places in memory, and whether two can overlap.
+
+use nir::{Access, AluOp, Body, Deref, InstId, Intrinsic, Known, Memory, Module, Op, Type, Value};
+
+use super::{Values, given_by, is_local};
+
+/// What a pointer points to: a root, and the indices that lead from it.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub root: Value,
+    pub path: Values,
+    /// Its class; empty if nothing writes it.
+    pub memory: Memory,
+    access: Access,
+}
+
+impl Place {
+    pub fn new(body: &Body, module: &Module, pointer: Value) -> Self {
+        let (origin, mut root, mut path) = (body.origin(module, pointer), pointer, Values::new());
+        while let Some(deref) = given_by(body, root, Deref::Element) {
+            root = body.srcs(deref)[0].value;
+            path.extend(body.srcs(deref)[1..].iter().rev().map(|src| src.value));
+        }
+        path.reverse();
+        Self { root, path, memory: origin.memory, access: origin.access }
+    }
+
+    /// The place of a load or store that may be merged, moved or dropped: one that is neither volatile nor
+    /// coherent, through a typed pointer, with all of its lanes.
+    pub fn of_plain_access(body: &Body, module: &Module, inst: InstId) -> Option<Self> {
+        let (pointer, value) = match body[inst].op {
+            Op::Intrinsic(Intrinsic::Load) => (body.srcs(inst)[0].value, inst.into()),
+            _ => body.as_store(module, inst)?,
+        };
+        let place = Self::new(body, module, pointer);
+        let is_typed = super::pointee(module, body.type_of(module, pointer)) == body.type_of(module, value);
+        let is_plain = !(place.access | body.access(module, inst)).intersects(Access::VOLATILE | Access::COHERENT);
+        (is_typed && is_plain && body[inst].attrs == nir::AttrsId::NONE).then_some(place)
+    }
+
+    /// Whether all of `inner` lies in this place.
+    pub fn covers(&self, inner: &Self) -> bool {
+        self.root == inner.root && inner.path.starts_with(&self.path)
+    }
+
+    pub fn may_overlap(&self, other: &Self, body: &Body, module: &Module) -> bool {
+        if !self.memory.intersects(other.memory) {
+            return false;
+        }
+        if self.root != other.root {
+            return !self.is_apart_from(other, body, module);
+        }
+        // Two descriptors of one array may be bound to the same buffer, at any offsets.
+        let is_array = |variable: nir::VarId| matches!(module.ty(module[variable].ty()), Type::Array(_));
+        let is_bound = matches!(self.root, Value::Var(variable) if self.memory == Memory::DEVICE && is_array(variable));
+        (is_bound && self.path.first() != other.path.first())
+            || !self.path.iter().zip(&other.path).any(|(&a, &b)| differ(body, module, a, b))
+    }
+
+    /// Whether two different roots are different memory.
+    fn is_apart_from(&self, other: &Self, body: &Body, module: &Module) -> bool {
+        let is_declared = |root| matches!(root, Value::Var(_)) || root.inst().is_some_and(|inst| is_local(body, inst));
+        // Work-group variables with an explicit layout all start at the same address.
+        let is_overlaid = |root| match root {
+            Value::Var(variable) => match module.ty(module[variable].ty()) {
+                Type::Struct(id) => module[module[id].attrs].has(Known::Block),
+                other => other == Type::Void,
+            },
+            _ => false,
+        };
+        match self.memory {
+            _ if !is_declared(self.root) || !is_declared(other.root) => false,
+            Memory::FUNCTION | Memory::PRIVATE | Memory::OUTPUT => true,
+            Memory::SHARED => !is_overlaid(self.root) && !is_overlaid(other.root),
+            Memory::DEVICE => (self.access | other.access).contains(Access::RESTRICT),
+            _ => false,
+        }
+    }
+}
+
+/// Whether two indices are never equal: they are the same base plus different constants.
+fn differ(body: &Body, module: &Module, a: Value, b: Value) -> bool {
+    let split = |index: Value| match body.as_alu(index) {
+        Some((AluOp::Iadd, &[base, offset])) if module.const_index(offset).is_some() => {
+            (Some(base), module.const_index(offset))
+        }
+        _ => module.const_index(index.into()).map_or((Some(index.into()), Some(0)), |offset| (None, Some(offset))),
+    };
+    a != b && {
+        let ((a_base, a_offset), (b_base, b_offset)) = (split(a), split(b));
+        a_base == b_base && a_offset != b_offset
+    }
+}
+
+/// Some memory that an instruction touches.
+#[derive(Clone, Debug)]
+pub enum Footprint {
+    At(Place),
+    Anywhere(Memory),
+}
+
+impl Footprint {
+    /// The footprint of an instruction whose effects name this memory.
+    pub fn new(body: &Body, module: &Module, inst: InstId, memory: Memory) -> Self {
+        match body[inst].op {
+            Op::Intrinsic(Intrinsic::Load | Intrinsic::Store) => {
+                Self::At(Place::new(body, module, body.srcs(inst)[0].value))
+            }
+            _ => Self::Anywhere(memory),
+        }
+    }
+
+    pub fn may_overlap(&self, place: &Place, body: &Body, module: &Module) -> bool {
+        match self {
+            Self::At(own) => own.may_overlap(place, body, module),
+            Self::Anywhere(memory) => memory.intersects(place.memory),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The driver of peepholes: rewrites that look at one instruction and at what it reads.
+
+use std::cell::OnceCell;
+
+use nir::{AluOp, Body, Dominance, Flags, InstData, InstId, Module, Op, Traits, TypeId, Value};
+
+use super::floats::Floats;
+use super::{SHAPE, Values, emit, plain_srcs};
+use crate::{Context, Outcome, PassResult, Settings};
+
+pub struct Rewriter<'a> {
+    pub body: &'a mut Body,
+    pub module: &'a mut Module,
+    /// The instruction in hand.
+    pub inst: InstId,
+    pub dominance: &'a Dominance,
+    settings: Settings,
+    floats: OnceCell<Floats>,
+    /// What is still to be visited, the next one last.
+    pending: Vec<InstId>,
+    /// What the current rewrite has added.
+    emitted: Vec<InstId>,
+    /// What may have lost its last use.
+    orphans: Vec<InstId>,
+}
+
+/// Offers a peephole every instruction in program order, and again whatever it makes or changes.
+/// It rewrites [`Rewriter::inst`] and gives `Some`, or changes nothing and gives `None`.
+pub fn rewrite_all(
+    body: &mut Body,
+    cx: &mut Context,
+    mut peephole: impl FnMut(&mut Rewriter) -> Option<()>,
+) -> PassResult {
+    let mut pending = body.all_insts();
+    pending.reverse();
+    let (inst, settings, floats) = (InstId::default(), cx.settings, OnceCell::new());
+    let dominance = &cx.dominance(body);
+    let mut rw = Rewriter {
+        body,
+        module: cx.module,
+        dominance,
+        inst,
+        settings,
+        floats,
+        pending,
+        emitted: vec![],
+        orphans: vec![],
+    };
+    let mut changed = false;
+    while let Some(inst) = rw.pending.pop() {
+        rw.inst = inst;
+        if rw.body.contains(inst) && peephole(&mut rw).is_some() {
+            changed = true;
+            rw.pending.push(inst);
+            rw.pending.extend(rw.emitted.drain(..).rev());
+            rw.remove_orphans();
+        }
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
+
+impl Rewriter<'_> {
+    pub fn data(&self) -> InstData {
+        self.body[self.inst]
+    }
+
+    pub fn ty(&self, value: Value) -> TypeId {
+        self.body.type_of(self.module, value)
+    }
+
+    /// The ALU op and operands that give a value, if no modifier or attribute is involved.
+    #[inline]
+    pub fn alu(&self, value: Value) -> Option<(AluOp, Values)> {
+        let (op, srcs) = self.body.as_alu(value)?;
+        let mut values = Values::new();
+        for src in srcs {
+            values.push(src.plain()?);
+        }
+        Some((op, values))
+    }
+
+    /// The operands of a value that this op gives.
+    #[inline]
+    pub fn matches(&self, value: Value, op: AluOp) -> Option<Values> {
+        (self.body[value.inst()?].op == Op::Alu(op)).then(|| self.alu(value))?.map(|(_, values)| values)
+    }
+
+    /// The value of an integer constant, as an index.
+    pub fn index(&self, value: Value) -> Option<usize> {
+        self.module.const_index(value.into())
+    }
+
+    /// Whether a value dies with its one user.
+    pub fn is_used_once(&self, value: Value) -> bool {
+        value.inst().is_some_and(|inst| self.body.has_one_use(inst))
+    }
+
+    /// What may be done to the float arithmetic of an instruction.
+    pub fn floats(&self, inst: InstId) -> Floats {
+        let own = if self.body[inst].flags.contains(Flags::EXACT) { Floats::Exact } else { Floats::Fast };
+        own.min(*self.floats.get_or_init(|| Floats::of(self.module, self.settings)))
+    }
+
+    /// Adds an instruction before the one in hand.
+    pub fn emit(&mut self, op: impl Into<Op>, ty: TypeId, values: &[Value]) -> Value {
+        self.emit_as(InstData::new(op, ty), values)
+    }
+
+    pub fn emit_as(&mut self, data: InstData, values: &[Value]) -> Value {
+        let inst = emit(self.body, self.inst, data.op, data.ty, values);
+        self.body.set_data(inst, data);
+        self.emitted.push(inst);
+        inst.into()
+    }
+
+    /// Makes the instruction compute its result in another way. It keeps the marks that describe the result.
+    pub fn rewrite(&mut self, op: impl Into<Op>, values: &[Value]) -> Option<()> {
+        let (old, op) = (self.data(), op.into());
+        let kept = old.flags & (Flags::EXACT | Flags::RELAXED | Flags::NONUNIFORM) & op.allowed_flags(old.ty);
+        self.rewrite_as(InstData::new(op, old.ty).with_flags(kept), values)
+    }
+
+    pub fn rewrite_as(&mut self, data: InstData, values: &[Value]) -> Option<()> {
+        self.orphan_sources(self.inst);
+        self.body.rewrite(self.inst, data, &plain_srcs(values));
+        Some(())
+    }
+
+    /// Replaces the instruction with a value of its type.
+    pub fn replace(&mut self, with: Value) -> Option<()> {
+        debug_assert_eq!(self.ty(with), self.data().ty);
+        // A loop's phi comes before the values that it reads, and has already been visited.
+        if self.data().op == Op::Phi {
+            let users = self.body.uses(self.inst).map(|found| found.user);
+            self.pending.extend(users.filter(|&user| self.body[user].op == Op::Phi));
+        }
+        self.orphan_sources(self.inst);
+        self.body.replace(self.inst, with);
+        Some(())
+    }
+
+    fn orphan_sources(&mut self, inst: InstId) {
+        self.orphans.extend(self.body.srcs(inst).iter().filter_map(|src| src.value.inst()));
+    }
+
+    /// Dead code goes at once, so that counts of uses can be trusted.
+    fn remove_orphans(&mut self) {
+        while let Some(inst) = self.orphans.pop() {
+            if self.body.contains(inst)
+                && !self.body.is_used(inst)
+                && !matches!(self.body[inst].op, Op::Call(_))
+                && self.body.effects(self.module, inst).has(Traits::ELIMINATE)
+            {
+                self.orphan_sources(inst);
+                self.body.remove(inst);
+            }
+        }
+    }
+}
