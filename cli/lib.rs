@@ -22,3 +22,9 @@ pub mod tool;
 pub use error::Error;
 pub use optimizer::{Format, Optimizer, Options, optimize};
 pub use {nir, nir_passes as passes, nir_spirv as spirv};
+
+/// The manual's code is compiled and run with the doc tests.
+#[cfg(all(doctest, feature = "tools"))]
+#[doc = include_str!("../docs/writing-a-pass.md")]
+#[doc = include_str!("../docs/call-graph.md")]
+struct Manual;

@@ -1,4 +1,5 @@
 //! The pages of `docs/reference/` follow the tables. `UPDATE_REFERENCE=1` rewrites them.
+#![cfg(feature = "tools")]
 
 use std::fs;
 use std::path::Path;

@@ -18,31 +18,7 @@ pub enum Direction {
 
 /// A fact about functions that spreads along calls: the join of a function's own part and of all that flows into it.
 ///
-/// ```
-/// use nir::{Attr, FuncId, Known, Module};
-/// use nir_passes::Pass;
-/// use nir_passes::attributes::{Attribute, Direction, annotate};
-///
-/// #[derive(Clone, PartialEq)]
-/// struct KeepsCalls(bool);
-///
-/// impl Attribute for KeepsCalls {
-///     const DIRECTION: Direction = Direction::Up;
-///     const KEYS: &[&str] = &["keeps-calls"];
-///
-///     fn own(module: &Module, function: FuncId) -> Self {
-///         Self(module[module[function].attrs].has(Known::DontInline))
-///     }
-///     fn join(&mut self, other: &Self) {
-///         self.0 |= other.0;
-///     }
-///     fn attrs(&self, module: &mut Module, _: FuncId) -> Vec<Attr> {
-///         self.0.then(|| Attr::new(module.key("keeps-calls"), [])).into_iter().collect()
-///     }
-/// }
-///
-/// const PASS: Pass = Pass::module("mark-keeps-calls", "Marks what reaches a dont-inline.", annotate::<KeepsCalls>);
-/// ```
+/// [`annotate`] makes a pass of one; `docs/call-graph.md` has an example.
 pub trait Attribute: Clone + PartialEq {
     /// Which way it flows.
     const DIRECTION: Direction;

@@ -1,32 +1,41 @@
 //! A pass's options, as in `unroll(max=8)`.
 
-use std::borrow::Cow;
 use std::fmt;
 
 /// The value of a [`PassOption`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum OptionValue {
+pub enum OptionValue<T = &'static str> {
     /// A whole number.
     Number(u32),
     /// `true` or `false`.
     Flag(bool),
     /// A word, or anything but `"` between quotes.
-    Text(Cow<'static, str>),
+    Text(T),
 }
 
 impl OptionValue {
+    fn owned(self) -> OptionValue<String> {
+        match self {
+            Self::Number(number) => OptionValue::Number(number),
+            Self::Flag(flag) => OptionValue::Flag(flag),
+            Self::Text(text) => OptionValue::Text(text.to_owned()),
+        }
+    }
+}
+
+impl OptionValue<String> {
     /// Reads a value of the same kind as this one, or says what such values look like.
     pub(super) fn parse_like(&self, text: &str) -> Result<Self, &'static str> {
         match self {
             Self::Number(_) => text.parse().map(Self::Number).or(Err("a number from 0 to 4294967295")),
             Self::Flag(_) => text.parse().map(Self::Flag).or(Err("`true` or `false`")),
-            Self::Text(_) => Ok(Self::Text(text.to_owned().into())),
+            Self::Text(_) => Ok(Self::Text(text.to_owned())),
         }
     }
 }
 
-impl fmt::Display for OptionValue {
+impl<T: fmt::Display> fmt::Display for OptionValue<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => write!(f, "{number}"),
@@ -37,7 +46,7 @@ impl fmt::Display for OptionValue {
 }
 
 /// An option that a pass takes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PassOption {
     /// Its name in a pipeline.
@@ -61,7 +70,7 @@ impl PassOption {
 
     /// Some text, which the pass reads with [`Context::text`](crate::Context::text).
     pub const fn text(name: &'static str, default: &'static str, doc: &'static str) -> Self {
-        Self { name, default: OptionValue::Text(Cow::Borrowed(default)), doc }
+        Self { name, default: OptionValue::Text(default), doc }
     }
 }
 
@@ -69,12 +78,12 @@ impl PassOption {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Options {
     pub declared: &'static [PassOption],
-    pub values: Vec<OptionValue>,
+    pub values: Vec<OptionValue<String>>,
 }
 
 impl Options {
     pub fn defaults(declared: &'static [PassOption]) -> Self {
-        Self { declared, values: declared.iter().map(|option| option.default.clone()).collect() }
+        Self { declared, values: declared.iter().map(|option| option.default.owned()).collect() }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -83,7 +92,7 @@ impl Options {
 
     /// `name=value` for each that is not at its default.
     pub fn given(&self) -> impl Iterator<Item = String> {
-        let given = self.declared.iter().zip(&self.values).filter(|(option, value)| option.default != **value);
+        let given = self.declared.iter().zip(&self.values).filter(|(option, value)| option.default.owned() != **value);
         given.map(|(option, value)| format!("{}={value}", option.name))
     }
 
@@ -108,7 +117,7 @@ impl Options {
         }
     }
 
-    fn get(&self, name: &str) -> Option<&OptionValue> {
+    fn get(&self, name: &str) -> Option<&OptionValue<String>> {
         self.position(name).map(|at| &self.values[at])
     }
 }
