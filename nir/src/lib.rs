@@ -7,6 +7,7 @@
 mod analysis;
 mod attr;
 mod body;
+mod builder;
 mod constant;
 mod debug;
 mod effects;
@@ -25,6 +26,7 @@ mod variable;
 pub use analysis::{CallGraph, Dominance, Liveness, Nesting};
 pub use attr::{Arg, Attr, Attrs, AttrsId, Key, Known};
 pub use body::{BlockId, Body, Case, Construct, ConstructId, ConstructKind, Exit, Pasted, Template, Use};
+pub use builder::{BuildError, Builder, Input, Inputs};
 pub use constant::{ConstId, ConstKind, Constant, Spec, SpecId, SpecKind};
 pub use debug::{DebugId, DebugNode, Location, LocationId, Note};
 pub use effects::{Access, Effects, Memory, Origin, Traits};

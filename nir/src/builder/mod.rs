@@ -1,0 +1,258 @@
+//! Writes code at a cursor, for front ends and for passes.
+
+mod control;
+mod input;
+#[cfg(test)]
+mod tests;
+
+use smallvec::SmallVec;
+
+use control::Open;
+pub use input::{Input, Inputs};
+
+use crate::{
+    AluOp, BlockId, Body, Deref, Flags, FuncId, Function, Index, InstData, InstId, Intrinsic, Jump, LocationId, Mode,
+    Module, Note, Op, Src, Tex, TexOp, TexSrc, TypeError, TypeId, ValidateError, Value,
+};
+
+/// Why a [`Builder`] refused.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// An op does not take what it was given.
+    #[error("cannot build `{op}({sources})`: {cause}")]
+    Type {
+        /// The op's name.
+        op: String,
+        /// The types of its sources.
+        sources: String,
+        /// The rule that they break.
+        cause: Box<TypeError>,
+    },
+    /// A number cannot be a constant of the type that its place needs.
+    #[error("the number {number} is not a value of {ty}, which `{op}` needs here")]
+    Number {
+        /// The op's name.
+        op: String,
+        /// The number.
+        number: String,
+        /// The type.
+        ty: String,
+    },
+    /// The calls do not nest, or ask for what the op does not have.
+    #[error("{0}")]
+    Misuse(&'static str),
+    /// The finished function breaks a rule of the IR.
+    #[error(transparent)]
+    Invalid(#[from] ValidateError),
+}
+
+/// Adds instructions and constructs at a cursor, checking and inferring their types.
+///
+/// Sources are values or plain numbers, alone or in a tuple, array or slice. A number becomes a
+/// constant of the type that its place needs, in every lane.
+///
+/// ```
+/// use nir::AluOp::{Iadd, Uge};
+/// use nir::{Function, Module, TypeId};
+///
+/// let mut module = Module::new();
+/// let sum = module.add_function(Function::new(vec![TypeId::U32], TypeId::U32));
+/// module.build(sum, |b, params| {
+///     let (index, total) = (b.local_with(0u32)?, b.local_with(0u32)?);
+///     let each = b.push_loop();
+///     let (i, so_far) = (b.load(index)?, b.load(total)?);
+///     let done = b.alu(Uge, (i, params[0]))?;
+///     b.break_if(each, done)?;
+///     let (next, added) = (b.alu(Iadd, (i, 1))?, b.alu(Iadd, (so_far, i))?);
+///     b.store(index, next)?;
+///     b.store(total, added)?;
+///     b.pop()?;
+///     let result = b.load(total)?;
+///     b.ret(result)
+/// })?;
+/// # Ok::<(), nir::BuildError>(())
+/// ```
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Builder<'a> {
+    /// The module, for types, constants and variables.
+    pub module: &'a mut Module,
+    /// The code that is being added to.
+    pub body: &'a mut Body,
+    /// Marks that each new instruction gets if it can have them, such as `exact`.
+    pub flags: Flags,
+    /// The source location of each new instruction.
+    pub location: Option<LocationId>,
+    /// New code goes before this.
+    cursor: InstId,
+    /// A jump that was asked for, and waits to see whether its region ends here.
+    exit: Option<(Jump, Option<Src>)>,
+    open: Vec<Open>,
+    /// The type that the function returns, where that is known.
+    result: Option<TypeId>,
+}
+
+impl Module {
+    /// Gives a function the body that `build` writes, and validates it. `build` is handed the parameters.
+    ///
+    /// A function with no result returns at its end. On an error the function stays as it was.
+    pub fn build(
+        &mut self,
+        function: FuncId,
+        build: impl FnOnce(&mut Builder, &[Value]) -> Result<(), BuildError>,
+    ) -> Result<(), BuildError> {
+        let Function { ref params, result, .. } = self[function];
+        let mut body = Body::new(params);
+        let params: Vec<Value> = body.params().map(Value::from).collect();
+        let end = body.jump_inst(body.entry());
+        let mut builder = Builder::before(self, &mut body, end);
+        builder.result = Some(result);
+        build(&mut builder, &params)?;
+        builder.finish_function(result)?;
+        crate::validate_function(self, function, &body)?;
+        self[function].body = Some(Box::new(body));
+        Ok(())
+    }
+}
+
+impl<'a> Builder<'a> {
+    /// Adds code before an instruction that is not a phi or a parameter, at its source location.
+    /// After jumps or constructs, call [`Self::finish`].
+    pub fn before(module: &'a mut Module, body: &'a mut Body, cursor: InstId) -> Self {
+        let location = body.note(cursor).location;
+        Self { module, body, flags: Flags::empty(), location, cursor, exit: None, open: Vec::new(), result: None }
+    }
+
+    /// The block that the cursor is in.
+    pub fn block(&self) -> BlockId {
+        self.body.block_of(self.cursor)
+    }
+
+    /// The type of a value.
+    pub fn type_of(&self, value: Value) -> TypeId {
+        self.body.type_of(self.module, value)
+    }
+
+    /// Names an instruction's result, and gives it back.
+    pub fn named(&mut self, name: &str, value: Value) -> Value {
+        if let Value::Inst(inst) = value {
+            let note = Note { name: Some(self.module.symbol(name)), ..self.body.note(inst) };
+            self.body.set_note(inst, note);
+        }
+        value
+    }
+
+    /// An ALU op whose result's type follows from its sources.
+    pub fn alu(&mut self, op: AluOp, inputs: impl Inputs) -> Result<Value, BuildError> {
+        self.op(op, inputs)
+    }
+
+    /// Any op whose result's type follows from its sources.
+    pub fn op(&mut self, op: impl Into<Op>, inputs: impl Inputs) -> Result<Value, BuildError> {
+        self.op_with(op, inputs, &[])
+    }
+
+    /// As [`Self::op`], with these constant indices.
+    pub fn op_with(
+        &mut self,
+        op: impl Into<Op>,
+        inputs: impl Inputs,
+        indices: &[(Index, u32)],
+    ) -> Result<Value, BuildError> {
+        let op = op.into();
+        let srcs = self.resolve(op, None, &inputs.collect())?;
+        let ty = self.body.infer_type(self.module, op, &srcs).map_err(|cause| self.refuse(op, &srcs, cause))?;
+        let with_index = |data: InstData, &(index, value): &(Index, u32)| data.with_index(self.module, index, value);
+        let data = indices.iter().try_fold(InstData::new(op, ty), with_index);
+        let no_index = || self.refuse(op, &srcs, TypeError::Rule("it has no such index"));
+        self.add(data.ok_or_else(no_index)?, &srcs)
+    }
+
+    /// An op with a result of this type: a conversion, a bitcast, a composite.
+    pub fn op_as(&mut self, op: impl Into<Op>, ty: TypeId, inputs: impl Inputs) -> Result<Value, BuildError> {
+        self.inst(InstData::new(op, ty), inputs)
+    }
+
+    /// An instruction with all of its type, marks, indices and attributes given.
+    pub fn inst(&mut self, data: InstData, inputs: impl Inputs) -> Result<Value, BuildError> {
+        let srcs = self.resolve(data.op, Some(data.ty), &inputs.collect())?;
+        self.add(data, &srcs)
+    }
+
+    /// Some lanes of a scalar or vector, named as in `"zyx"`.
+    pub fn swizzle(&mut self, value: Value, letters: &str) -> Result<Value, BuildError> {
+        let swizzle = crate::Swizzle::from_letters(letters);
+        let swizzle = swizzle.ok_or(BuildError::Misuse("a swizzle is one to four of the letters `xyzw`"))?;
+        self.alu(AluOp::Mov, Src::swizzled(value, swizzle))
+    }
+
+    /// A texture instruction. The sources beside the texture may come in any order.
+    pub fn tex(&mut self, op: TexOp, texture: impl Into<Value>, srcs: &[(TexSrc, Input)]) -> Result<Value, BuildError> {
+        let mut srcs: SmallVec<[(TexSrc, Input); 8]> = srcs.into();
+        srcs.push((TexSrc::Texture, texture.into().into()));
+        srcs.sort_by_key(|&(tag, _)| tag);
+        let inputs: SmallVec<[Input; 8]> = srcs.iter().map(|&(_, input)| input).collect();
+        self.op(Tex::new(op, srcs.iter().map(|&(tag, _)| tag)), &inputs[..])
+    }
+
+    /// Calls a function.
+    pub fn call(&mut self, callee: FuncId, args: impl Inputs) -> Result<Value, BuildError> {
+        self.op(Op::Call(callee), args)
+    }
+
+    /// A pointer to a mutable variable that starts undefined. Passes turn it into values and phis.
+    pub fn local(&mut self, ty: TypeId) -> Result<Value, BuildError> {
+        let pointer = self.module.pointer_type(Mode::Function, ty);
+        self.op_as(Deref::Local, pointer, ())
+    }
+
+    /// A pointer to a mutable variable that starts with this value.
+    pub fn local_with(&mut self, value: impl Into<Input>) -> Result<Value, BuildError> {
+        self.op(Deref::Local, value.into())
+    }
+
+    /// A pointer to a part of what a pointer or variable points to.
+    pub fn element(&mut self, pointer: impl Into<Value>, indices: impl Inputs) -> Result<Value, BuildError> {
+        let mut inputs = indices.collect();
+        inputs.insert(0, pointer.into().into());
+        self.op(Deref::Element, &inputs[..])
+    }
+
+    /// Reads a pointer or variable.
+    pub fn load(&mut self, pointer: impl Into<Value>) -> Result<Value, BuildError> {
+        self.op(Intrinsic::Load, pointer.into())
+    }
+
+    /// Writes a pointer or variable.
+    pub fn store(&mut self, pointer: impl Into<Value>, value: impl Into<Input>) -> Result<(), BuildError> {
+        self.op(Intrinsic::Store, (pointer.into(), value.into())).map(drop)
+    }
+
+    fn add(&mut self, data: InstData, srcs: &[Src]) -> Result<Value, BuildError> {
+        if matches!(data.op, Op::Jump(_) | Op::Phi | Op::Param) {
+            return Err(BuildError::Misuse("jumps, phis and parameters are not ops; each has a method of its own"));
+        }
+        let data = data.with_flags(self.flags & data.op.allowed_flags(data.ty));
+        self.body.check_types(self.module, &data, srcs).map_err(|cause| self.refuse(data.op, srcs, cause))?;
+        self.place_exit();
+        let inst = self.body.insert(self.cursor, data, srcs);
+        self.locate(inst);
+        Ok(inst.into())
+    }
+
+    fn locate(&mut self, inst: InstId) {
+        if self.location.is_some() {
+            self.body.set_note(inst, Note { location: self.location, ..Note::default() });
+        }
+    }
+
+    fn refuse(&self, op: Op, srcs: &[Src], cause: TypeError) -> BuildError {
+        self.refuse_named(op.name(self.module), srcs, cause)
+    }
+
+    fn refuse_named(&self, op: String, srcs: &[Src], cause: TypeError) -> BuildError {
+        let name = |&src: &Src| self.module.type_name(self.body.src_type(self.module, src)).to_string();
+        BuildError::Type { op, sources: srcs.iter().map(name).collect::<Vec<_>>().join(", "), cause: Box::new(cause) }
+    }
+}

@@ -1,0 +1,183 @@
+//! Ops that the converged invocations of a subgroup run together. Each four lanes are a 2x2 quad.
+
+use super::RunError;
+use super::flow::{Invocation, Operands};
+use super::machine::Machine;
+use super::value::Val;
+use crate::{
+    AluOp, Index, InstData, Intrinsic, Lanes, Module, Op, Precision, ReduceOp, Scalar, Scan, Scope, Stage, TexSrc,
+};
+
+pub(super) fn needs_others(data: &InstData, stage: Stage) -> bool {
+    use Intrinsic::*;
+    match data.op {
+        Op::Tex(tex) => tex.has_implicit_lod() && matches!(stage, Stage::Fragment | Stage::Kernel),
+        Op::Intrinsic(intrinsic) => matches!(
+            intrinsic,
+            ControlBarrier | Ddx | Ddy | Fwidth | SubgroupElect | SubgroupAll | SubgroupAny | SubgroupAllEqual
+                | SubgroupBroadcast | SubgroupBroadcastFirst | SubgroupBallot | SubgroupInverseBallot
+                | SubgroupBallotBit | SubgroupBallotCount | SubgroupBallotLsb | SubgroupBallotMsb | SubgroupShuffle
+                | SubgroupShuffleXor | SubgroupShuffleUp | SubgroupShuffleDown | SubgroupRotate | SubgroupReduce
+                | QuadBroadcast | QuadSwap | QuadAll | QuadAny
+        ),
+        _ => false,
+    }
+}
+
+pub(super) fn is_at_group_barrier(invocation: &Invocation) -> bool {
+    invocation.current().is_some_and(|(body, inst)| {
+        let [execution, ..] = body[inst].indices;
+        body[inst].op == Op::Intrinsic(Intrinsic::ControlBarrier) && execution >= Scope::Workgroup as u32
+    })
+}
+
+/// One instruction, and the operands that each active lane brings to it.
+struct Meeting<'a> {
+    module: &'a Module,
+    data: &'a InstData,
+    size: usize,
+    active: &'a [usize],
+    operands: Vec<Option<Operands>>,
+}
+
+impl<'m> Machine<'m> {
+    /// Runs the instruction at which the `active` lanes of a subgroup wait.
+    pub fn meet(&mut self, subgroup: &mut [Invocation<'m>], active: &[usize]) -> Result<(), RunError> {
+        let Some((body, inst)) = subgroup[active[0]].current() else { return Ok(()) };
+        let (data, size) = (&body[inst], self.subgroup_size() as usize);
+        let mut meeting = Meeting { module: self.module, data, size, active, operands: vec![None; subgroup.len()] };
+        for &lane in active {
+            meeting.operands[lane] = Some(self.operands(&mut subgroup[lane])?);
+        }
+        for &lane in active {
+            let result = match (data.op, &meeting.operands[lane]) {
+                (Op::Tex(tex), Some(operands)) => {
+                    let coord = tex.position(TexSrc::Coord).unwrap_or(0);
+                    let slopes = [1, 2].map(|axis| meeting.derivative(lane, coord, axis));
+                    self.texture(&mut subgroup[lane], tex, data, operands, Some(slopes))?
+                }
+                (Op::Intrinsic(intrinsic), _) => meeting.result(intrinsic, lane).map_or(Val::undefined(data.ty), Val::from),
+                _ => Val::Undefined,
+            };
+            subgroup[lane].complete(result);
+        }
+        Ok(())
+    }
+}
+
+impl Meeting<'_> {
+    /// A source in a lane, if that lane is active.
+    fn source(&self, lane: usize, at: usize) -> Option<Lanes> {
+        Some(*self.operands.get(lane)?.as_ref()?.get(at)?.lanes())
+    }
+
+    fn index(&self, index: Index) -> usize {
+        self.data.index(self.module, index).unwrap_or(0) as usize
+    }
+
+    fn cluster_size(&self) -> usize {
+        Some(self.index(Index::CLUSTER_SIZE)).filter(|&size| size > 0).unwrap_or(self.size)
+    }
+
+    /// The difference between the two lanes of the quad that differ in the bit `axis`.
+    fn derivative(&self, lane: usize, at: usize, axis: usize) -> Option<Lanes> {
+        let lane = if self.index(Index::PRECISION) == Precision::Coarse as usize { lane & !3 } else { lane };
+        let (high, low) = (self.source(lane | axis, at)?, self.source(lane & !axis, at)?);
+        Some(AluOp::Fsub.evaluate(&[high, low], high.shape()))
+    }
+
+    /// The first source of the active lanes that are chosen, combined in the order of the lanes.
+    fn combine(&self, op: AluOp, is_chosen: impl Fn(usize) -> bool) -> Option<Lanes> {
+        let shape = self.data.ty.shape()?;
+        let values = self.active.iter().filter(|&&lane| is_chosen(lane)).filter_map(|&lane| self.source(lane, 0));
+        values.reduce(|a, b| op.evaluate(&[a, b], shape))
+    }
+
+    fn scan_covers(&self, lane: usize, other: usize) -> bool {
+        match Scan::ALL[self.index(Index::SCAN)] {
+            Scan::Reduce => true,
+            Scan::Inclusive => other <= lane,
+            Scan::Exclusive => other < lane,
+        }
+    }
+
+    fn result(&self, intrinsic: Intrinsic, lane: usize) -> Option<Lanes> {
+        let shape = self.data.ty.shape()?;
+        let number = |bits: u64| Some(Lanes::splat(shape, bits));
+        let from = |other: usize| self.source(other, 0);
+        let second = || usize::try_from(self.source(lane, 1)?.get(0)?).ok();
+        let ballot = || Some(from(lane)?.get(0)? & ((1 << self.size) - 1));
+        let in_quad = |other: usize| other / 4 == lane / 4;
+        match intrinsic {
+            Intrinsic::Ddx => self.derivative(lane, 0, 1),
+            Intrinsic::Ddy => self.derivative(lane, 0, 2),
+            Intrinsic::Fwidth => {
+                let size = |axis| Some(AluOp::Fabs.evaluate(&[self.derivative(lane, 0, axis)?], shape));
+                Some(AluOp::Fadd.evaluate(&[size(1)?, size(2)?], shape))
+            }
+            Intrinsic::SubgroupElect => number((lane == self.active[0]).into()),
+            Intrinsic::SubgroupAll => self.combine(AluOp::And, |_| true),
+            Intrinsic::SubgroupAny => self.combine(AluOp::Or, |_| true),
+            Intrinsic::QuadAll => self.combine(AluOp::And, in_quad),
+            Intrinsic::QuadAny => self.combine(AluOp::Or, in_quad),
+            Intrinsic::SubgroupAllEqual => {
+                let own = from(lane)?;
+                let op = if own.shape().scalar().is_float() { AluOp::Feq } else { AluOp::Ieq };
+                let agrees = |other| Some(op.evaluate(&[own, from(other)?], own.shape().with_scalar(Scalar::Bool)));
+                let all = |all: u64, &other: &usize| agrees(other)?.iter().try_fold(all, |all, lane| Some(all & lane?));
+                number(self.active.iter().try_fold(1, all)?)
+            }
+            Intrinsic::SubgroupBallot => {
+                let bits = self.active.iter().try_fold(0, |bits, &other| Some(bits | from(other)?.get(0)? << other));
+                Some(Lanes::from_fn(shape, |word| if word == 0 { bits } else { Some(0) }))
+            }
+            Intrinsic::SubgroupInverseBallot => number(ballot()? >> lane & 1),
+            Intrinsic::SubgroupBallotBit => number(ballot()? >> second().filter(|&bit| bit < self.size)? & 1),
+            Intrinsic::SubgroupBallotCount => {
+                let bits = ballot()?;
+                number((0..self.size).filter(|&other| bits >> other & 1 == 1 && self.scan_covers(lane, other)).count() as u64)
+            }
+            Intrinsic::SubgroupBallotLsb => number(ballot().filter(|&bits| bits != 0)?.trailing_zeros().into()),
+            Intrinsic::SubgroupBallotMsb => number(ballot()?.checked_ilog2()?.into()),
+            Intrinsic::SubgroupBroadcastFirst => from(self.active[0]),
+            Intrinsic::SubgroupBroadcast | Intrinsic::SubgroupShuffle => from(second()?),
+            Intrinsic::SubgroupShuffleXor => from(lane ^ second()?),
+            Intrinsic::SubgroupShuffleUp => from(lane.checked_sub(second()?)?),
+            Intrinsic::SubgroupShuffleDown => from(lane.checked_add(second()?)?),
+            Intrinsic::SubgroupRotate => {
+                let cluster = self.cluster_size();
+                from(lane / cluster * cluster + (lane + second()? % cluster) % cluster)
+            }
+            Intrinsic::QuadBroadcast => from(lane & !3 | second().filter(|&corner| corner < 4)?),
+            Intrinsic::QuadSwap => from(lane ^ (self.index(Index::DIRECTION) + 1)),
+            Intrinsic::SubgroupReduce => {
+                let (op, cluster) = (ReduceOp::ALL[self.index(Index::REDUCE_OP)], self.cluster_size());
+                let is_covered = |other| other / cluster == lane / cluster && self.scan_covers(lane, other);
+                self.combine(combining_op(op.name())?, is_covered).or(number(identity(op, shape.scalar())))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The ALU op of an atomic or a reduction, whose `fmin` and `fmax` pass over a NaN.
+pub(super) fn combining_op(name: &str) -> Option<AluOp> {
+    AluOp::from_name(name).map(|op| match op {
+        AluOp::Fmin => AluOp::Nmin,
+        AluOp::Fmax => AluOp::Nmax,
+        op => op,
+    })
+}
+
+fn identity(op: ReduceOp, scalar: Scalar) -> u64 {
+    match op {
+        ReduceOp::Imul => 1,
+        ReduceOp::Fmul => scalar.encode_float(1.0),
+        ReduceOp::Fmin => scalar.encode_float(f64::INFINITY),
+        ReduceOp::Fmax => scalar.encode_float(f64::NEG_INFINITY),
+        ReduceOp::Smin => scalar.mask() >> 1,
+        ReduceOp::Smax => !(scalar.mask() >> 1),
+        ReduceOp::Umin | ReduceOp::Iand | ReduceOp::And => scalar.mask(),
+        ReduceOp::Iadd | ReduceOp::Fadd | ReduceOp::Umax | ReduceOp::Ior | ReduceOp::Ixor | ReduceOp::Or | ReduceOp::Bne => 0,
+    }
+}

@@ -1,0 +1,83 @@
+//! Other runs that a shader permits: with other rounding, without NaN, or in another order.
+
+use super::random::mix;
+use crate::{AluOp, Lanes, Module, Props};
+
+/// How a run departs from the plain one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Variation {
+    /// The state of the generator that moves inexact float results by a few last places.
+    pub noise: Option<u64>,
+    /// Whether arithmetic on NaN and infinity is undefined, as Vulkan has it by default.
+    pub spoils_specials: bool,
+    /// Whether later invocations run first.
+    pub is_reversed: bool,
+    /// Whether made-up device addresses may be equal.
+    pub pointers_may_alias: bool,
+}
+
+impl Variation {
+    pub fn for_module(module: &Module) -> Self {
+        let mut names = module.attr_lists().flat_map(|attrs| attrs.iter()).map(|attr| module.key_name(attr.key));
+        Self { pointers_may_alias: !names.any(|name| name.to_lowercase().starts_with("restrict")), ..Self::default() }
+    }
+
+    /// Evaluates an op that is not marked `exact`, and does not only move data.
+    pub fn evaluate(&mut self, op: AluOp, inputs: &mut [Lanes], evaluate: impl Fn(&[Lanes]) -> Lanes) -> Lanes {
+        let tests_for_specials = matches!(op, AluOp::IsNan | AluOp::IsInf);
+        if self.spoils_specials && !tests_for_specials {
+            inputs.iter_mut().for_each(spoil_specials);
+        }
+        // An op of several steps rounds inside, where cancellation can make the error large.
+        if op.has(Props::APPROX) && op != AluOp::Fdiv {
+            inputs.iter_mut().for_each(|input| self.jitter(input, |_| true));
+        }
+        let mut result = evaluate(inputs);
+        let plain = result;
+        self.jitter(&mut result, |at| may_round(op, inputs, &plain, at));
+        if self.spoils_specials {
+            spoil_specials(&mut result);
+        }
+        result
+    }
+
+    /// Moves the chosen float lanes by up to four last places, and gives each zero either sign.
+    fn jitter(&mut self, lanes: &mut Lanes, is_chosen: impl Fn(usize) -> bool) {
+        let scalar = lanes.shape().scalar();
+        let Some(state) = self.noise.as_mut().filter(|_| scalar.is_float()) else { return };
+        for at in 0..lanes.shape().lanes() {
+            let Some((bits, value)) = lanes.get(at).zip(lanes.float(at)) else { continue };
+            *state = mix(*state, 0);
+            let moved = bits.wrapping_add(*state % 9).wrapping_sub(4) & scalar.mask();
+            if value == 0.0 {
+                lanes.set(at, Some(*state << (scalar.bits() - 1)));
+            } else if value.is_finite() && scalar.decode_float(moved).is_finite() && is_chosen(at) {
+                lanes.set(at, Some(moved));
+            }
+        }
+    }
+}
+
+fn spoil_specials(lanes: &mut Lanes) {
+    for at in 0..lanes.shape().lanes() {
+        if lanes.shape().scalar().is_float() && lanes.float(at).is_some_and(|value| !value.is_finite()) {
+            lanes.set(at, None);
+        }
+    }
+}
+
+/// Whether a lane of a result was rounded. Sums and products that are exact, as those of a float
+/// that counts a loop's trips are, stay as they are.
+fn may_round(op: AluOp, inputs: &[Lanes], result: &Lanes, at: usize) -> bool {
+    let input = |index: usize| inputs[index].float(at.min(inputs[index].shape().lanes() - 1)).unwrap_or(0.0);
+    let result = result.float(at).unwrap_or(0.0);
+    let is_sum = |a: f64, b: f64| result - a == b && result - b == a;
+    match op {
+        AluOp::Fadd => !is_sum(input(0), input(1)),
+        AluOp::Fsub => !is_sum(input(0), -input(1)),
+        AluOp::Fmul | AluOp::Fscale | AluOp::MatScale => libm::fma(input(0), input(1), -result) != 0.0,
+        AluOp::F2f => result != input(0),
+        AluOp::OuterProduct => true,
+        _ => op.has(Props::APPROX),
+    }
+}

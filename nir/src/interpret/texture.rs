@@ -1,0 +1,127 @@
+//! Texture instructions. A storage image is memory; any other result is a smooth function of the operands.
+
+use super::RunError;
+use super::flow::Invocation;
+use super::intrinsic::combine_sampler;
+use super::machine::Machine;
+use super::memory::Address;
+use super::random::{Digest, mix};
+use super::value::Val;
+use crate::{Dim, Flags, Image, InstData, Lanes, Tex, TexOp, TexSrc, Type, TypeId};
+
+/// The bytes of a texel: four lanes of up to 64 bits.
+const TEXEL_SIZE: u64 = 32;
+/// The bits that each coordinate takes in a texel's address.
+const COORD_BITS: usize = 16;
+
+impl Machine<'_> {
+    /// `slopes` are the coordinate's derivatives, each unless a lane of the quad is missing.
+    pub fn texture(
+        &mut self,
+        invocation: &mut Invocation,
+        tex: Tex,
+        data: &InstData,
+        operands: &[Val],
+        slopes: Option<[Option<Lanes>; 2]>,
+    ) -> Result<Val, RunError> {
+        let source = |tag| tex.position(tag).map(|at| &operands[at]);
+        let (image_type, mut handle) = self.handle(invocation, operands, 0)?;
+        if let Some(at) = tex.position(TexSrc::Sampler) {
+            handle = combine_sampler(&handle, &self.handle(invocation, operands, at)?.1);
+        } else if !tex.op().needs_sampler() {
+            handle = combine_sampler(&handle, &Val::Zero);
+        }
+        let Some(image) = self.image(image_type) else { return Ok(Val::undefined(data.ty)) };
+        let mut digest = Digest::new(mix(self.seed, tex.op() as u64));
+        digest.add_bits(0, if let Val::Token(token) = handle { Some(token) } else { None });
+        digest.add_bits(1, Some((data.flags & (Flags::PROJ | Flags::SEXT | Flags::ZEXT)).bits().into()));
+        for (tag, operand) in tex.tags().zip(operands) {
+            let place = mix(2, tag as u64);
+            match tag {
+                TexSrc::Texture | TexSrc::Sampler | TexSrc::Texel => {}
+                TexSrc::Coord => digest.add_lanes(place, operand.lanes(), coordinate_count(image, tex.op(), data.flags)),
+                _ => self.add_to_digest(&mut digest, place, operand)?,
+            }
+        }
+        for (axis, slope) in (3..).zip(slopes.into_iter().flatten()) {
+            match slope {
+                Some(slope) => digest.add_lanes(axis, &slope, image.dim.coordinates()),
+                None => digest.add_bits(axis, None),
+            }
+        }
+        match (tex.op(), source(TexSrc::Coord)) {
+            (TexOp::Read | TexOp::Write, Some(coord)) => {
+                let offset = |at| source(TexSrc::Offset).map_or(Some(0), |offset| offset.lanes().get(at).or(Some(0)));
+                let coord = Lanes::from_fn(coord.lanes().shape(), |at| Some(coord.lanes().get(at)?.wrapping_add(offset(at)?)));
+                let [sample, level] = [TexSrc::Sample, TexSrc::Lod].map(|tag| source(tag).map_or(Some(0), Val::bits));
+                let layer = sample.zip(level).map(|(sample, level)| sample.wrapping_add(level << 6));
+                let texel = self.texel_address(image_type, &handle, &coord, layer);
+                self.access_texel(invocation, data, texel, source(TexSrc::Texel))
+            }
+            (TexOp::Size, _) => Ok(self.image_size(data.ty, digest)),
+            (TexOp::Levels | TexOp::Samples, _) => Ok(Val::splat(data.ty, digest.token().map(|token| 1 << (token % 3)))),
+            _ => self.made_up(data.ty, digest),
+        }
+    }
+
+    /// The type and value of a source that is a handle or a pointer to one.
+    fn handle(&mut self, invocation: &Invocation, operands: &[Val], at: usize) -> Result<(TypeId, Val), RunError> {
+        let ty = self.source_type(invocation, at);
+        match self.module.as_pointer(ty) {
+            Some(pointer) => Ok((pointer.pointee, self.load_through(invocation, pointer.pointee, &operands[at])?)),
+            None => Ok((ty, operands[at].clone())),
+        }
+    }
+
+    fn image(&self, ty: TypeId) -> Option<Image> {
+        match self.module.ty(ty) {
+            Type::Image(image) | Type::SampledImage(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    fn image_size(&self, ty: TypeId, digest: Digest) -> Val {
+        let side = |axis| digest.part(axis).token().map(|token| 4 << (token % 4));
+        ty.shape().map_or(Val::Undefined, |shape| Lanes::from_fn(shape, side).into())
+    }
+
+    /// Images have no edges: every coordinate has a texel.
+    pub fn texel_address(&mut self, image: TypeId, handle: &Val, coord: &Lanes, sample: Option<u64>) -> Option<Address> {
+        let &Val::Token(token) = handle else { return None };
+        let count = coordinate_count(self.image(image)?, TexOp::Read, Flags::empty());
+        let push = |texel: u64, at| Some((texel << COORD_BITS).wrapping_add(coord.get(at)?));
+        let texel = (0..count).rev().try_fold(sample?, push)?;
+        let object = self.shared_object(&format!("image {:08x}", token as u32));
+        Some(Address::of(object).plus(texel.wrapping_mul(TEXEL_SIZE)))
+    }
+
+    fn access_texel(
+        &mut self,
+        invocation: &Invocation,
+        data: &InstData,
+        texel: Option<Address>,
+        written: Option<&Val>,
+    ) -> Result<Val, RunError> {
+        match (texel, written) {
+            (Some(texel), None) if data.flags.contains(Flags::SPARSE) => {
+                let [code, color] = [0, 1].map(|at| self.module.element_type(data.ty, Some(at)).unwrap_or(TypeId::VOID));
+                return Ok(Val::aggregate(vec![Val::splat(code, Some(1)), self.load(color, texel)?]));
+            }
+            (Some(texel), None) => return self.load(data.ty, texel),
+            (_, Some(_)) if invocation.is_helper => {}
+            (Some(texel), Some(value)) => self.store_lanes(texel, value.lanes(), u32::MAX),
+            (None, Some(_)) => self.note_fault(invocation, "a write to an undefined texel"),
+            (None, None) => {}
+        }
+        Ok(Val::undefined(data.ty))
+    }
+}
+
+/// How many of a coordinate's lanes count. It may have more.
+fn coordinate_count(image: Image, op: TexOp, flags: Flags) -> usize {
+    match op {
+        TexOp::Lod => image.dim.coordinates(),
+        TexOp::Read | TexOp::Write if image.dim == Dim::Cube => 3,
+        _ => image.dim.coordinates() + usize::from(image.arrayed) + usize::from(flags.contains(Flags::PROJ)),
+    }
+}
