@@ -13,6 +13,7 @@ mod debug;
 mod effects;
 mod function;
 mod inst;
+pub mod interpret;
 mod macros;
 mod module;
 mod opaque;

@@ -23,8 +23,8 @@ const NOISE_MARGIN: f64 = 4.0;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CompareOptions {
-    /// How many seeds each entry point runs on, from 0.
-    pub seeds: u64,
+    /// The seeds that each entry point runs on.
+    pub seeds: std::ops::Range<u64>,
     /// Whether floats must have the same bits, though any NaN equals any other.
     pub exact_floats: bool,
     /// The limit of one run of the first module. Once three times this is spent, no more seeds are tried.
@@ -33,7 +33,7 @@ pub struct CompareOptions {
 
 impl Default for CompareOptions {
     fn default() -> Self {
-        Self { seeds: 16, exact_floats: false, step_limit: Setup::STEP_LIMIT }
+        Self { seeds: 0..16, exact_floats: false, step_limit: Setup::STEP_LIMIT }
     }
 }
 
@@ -165,7 +165,7 @@ impl Pair<'_> {
     fn compare(&self) -> Verdict {
         let (mut agreement, mut spent) = (Agreement::default(), 0);
         let (mut has_firm_seed, mut unfinished, mut unexplained) = (false, None, None);
-        for seed in 0..self.options.seeds {
+        for seed in self.options.seeds.clone() {
             match self.compare_seed(seed, &mut spent) {
                 Finding::Agrees { results, excused, is_defined } => {
                     agreement.inputs += 1;
@@ -206,14 +206,13 @@ impl Pair<'_> {
         outcomes.retain(|outcome| !self.is_close(outcome));
         let excused = outcomes.len();
         let broke = after.as_ref().map_or_else(|error| Some(error.to_string()), |after| after.fault.clone());
-        match (&before.fault, broke) {
+        match (&before.fault, &broke) {
             (Some(_), _) if outcomes.is_empty() && after.is_ok() => return Finding::Agrees { results, excused, is_defined: false },
             (Some(fault), _) => return Finding::Unexplained(format!("its behaviour is undefined: {fault}")),
             (None, None) if outcomes.is_empty() => return Finding::Agrees { results, excused, is_defined: true },
             _ => {}
         }
         let order_may_differ = after.as_ref().is_ok_and(|after| after.meetings != before.meetings);
-        let broke = after.as_ref().map_or_else(|error| Some(error.to_string()), |after| after.fault.clone());
         for variation in self.variations(plain, order_may_differ) {
             match Machine::run(module, entry, &setup, variation) {
                 Ok(Machine { fault: Some(fault), .. }) => {

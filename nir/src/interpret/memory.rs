@@ -72,7 +72,8 @@ pub(super) struct Object {
     /// Void if it has none.
     pub ty: TypeId,
     pub background: Background,
-    bytes: FxHashMap<u64, Option<u8>>,
+    /// Those that no longer show the background.
+    pub bytes: FxHashMap<u64, Option<u8>>,
     /// The scalars that the shader wrote, if it has a key.
     pub written: BTreeSet<(u64, Scalar)>,
     /// The offset after the last byte that was read or written.

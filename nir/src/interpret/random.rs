@@ -48,7 +48,7 @@ impl Mood {
 
     /// The bits of an input. A float also moves with the pixel's place in its quad.
     pub fn scalar(self, scalar: Scalar, hash: u64, pixel: u32) -> u64 {
-        let extreme = (self.has_extremes && hash % 4 == 0).then(|| mix(hash, 1) as usize % 6);
+        let extreme = (self.has_extremes && hash.is_multiple_of(4)).then(|| mix(hash, 1) as usize % 6);
         match (scalar.class(), extreme) {
             (Class::Bool, _) => hash >> 63,
             (Class::Float, Some(at)) => scalar.encode_float([0.0, -0.0, 1.0, f64::INFINITY, f64::NAN, 1000.0][at]),

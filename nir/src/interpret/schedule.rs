@@ -34,7 +34,7 @@ impl<'m> Machine<'m> {
     fn find_group_size(&mut self) -> [u32; 3] {
         let module = self.module;
         let attrs = &module[module[self.entry.function].attrs];
-        let is_size = |&spec: &_| self.builtin_name(module[spec].attrs) == Some("WorkgroupSize");
+        let is_size = |&spec: &crate::SpecId| self.builtin_name(module[spec].attrs) == Some("WorkgroupSize");
         if let Some(spec) = module.specs().find(is_size).filter(|_| self.has_work_groups()) {
             let size = self.constant(Value::Spec(spec));
             return [0, 1, 2].map(|axis| size.lanes().get(axis).unwrap_or(1) as u32);
