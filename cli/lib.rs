@@ -13,14 +13,18 @@
 //! An [`Optimizer`] serves many modules on many threads, and offers each stage by itself.
 //! Without the default feature `tools`, this crate has no command-line dependency.
 
+mod check;
 mod error;
 mod optimizer;
 mod pending;
+mod reduce;
 #[cfg(feature = "tools")]
 pub mod tool;
 
+pub use check::Check;
 pub use error::Error;
 pub use optimizer::{Format, Optimizer, Options, optimize};
+pub use reduce::reduce;
 pub use {nir, nir_passes as passes, nir_spirv as spirv};
 
 /// The manual's code is compiled and run with the doc tests.

@@ -87,8 +87,8 @@ impl Format {
 pub struct Optimizer {
     registry: Registry,
     pipeline: Pipeline,
-    prepare: Pipeline,
-    settings: Settings,
+    pub(crate) prepare: Pipeline,
+    pub(crate) settings: Settings,
     verify_each: bool,
 }
 

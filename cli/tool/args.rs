@@ -48,10 +48,10 @@ pub(super) struct Args {
     passes: Vec<String>,
     /// Make the passes prefer small code to fast code, as -Os does
     #[arg(long, help_heading = "Passes")]
-    for_size: bool,
+    pub for_size: bool,
     /// Allow only the rewrites that keep every bit of a float result
     #[arg(long, help_heading = "Passes")]
-    strict_float: bool,
+    pub strict_float: bool,
     /// List the passes and named pipelines, and exit
     #[arg(long, help_heading = "Passes")]
     pub list_passes: bool,
@@ -72,6 +72,9 @@ pub(super) struct Args {
     #[arg(long, value_name = "STYLE", requires = "out_dir", help_heading = "Many files")]
     pub summary: Option<Style>,
 
+    /// Run the shader before and after; on a difference, name the pass and write nothing
+    #[arg(long, help_heading = "Debugging")]
+    pub check: bool,
     /// After each pass, check the IR and what the pass says that it changed and preserved
     #[arg(long, alias = "validate-after-all", help_heading = "Debugging")]
     pub verify_each: bool,

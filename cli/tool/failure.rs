@@ -16,6 +16,9 @@ pub(super) enum Failure {
     Usage(String),
     #[error("error: {0}")]
     Refused(String),
+    /// The verdict of a comparison.
+    #[error("check: {0}")]
+    Different(String),
     /// It shows its own file and line.
     #[error("{0}")]
     Parse(nir::text::ParseError),
@@ -45,7 +48,7 @@ impl Failure {
         match self {
             Self::Clap(error) if !error.use_stderr() => ExitCode::SUCCESS,
             Self::Clap(_) | Self::Usage(_) => ExitCode::from(2),
-            Self::Refused(_) | Self::Parse(_) => ExitCode::from(1),
+            Self::Refused(_) | Self::Different(_) | Self::Parse(_) => ExitCode::from(1),
         }
     }
 }

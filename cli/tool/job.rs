@@ -10,6 +10,7 @@ use nir_passes::Listener;
 use nir_passes::listeners::{Bisect, PrintAfter, PrintChanged, SkipPasses, Statistics, VerifyEach};
 
 use super::args::Args;
+use super::crash::RunningPass;
 use super::failure::Failure;
 use super::files;
 use crate::{Error, Format, Optimizer};
@@ -75,13 +76,26 @@ impl Job<'_> {
         }
         let implied = output.map_or(Format::Text, |output| files::named_format(output).unwrap_or(Format::of(&bytes)));
         let format = self.args.emit.unwrap_or(implied);
-        let converted = self.convert(&bytes, &name, format, SharedLog(&RefCell::new(log)));
-        let (bytes, done) = converted.map_err(|error| Failure::of_input(&name, error))?;
+        let (bytes, done) = self.guard(input, format, |running| {
+            let converted = self.convert(&bytes, &name, format, running, SharedLog(&RefCell::new(&mut *log)));
+            let (output, done) = converted.map_err(|error| Failure::of_input(&name, error))?;
+            if self.args.check {
+                self.check(&name, &bytes, &output, log)?;
+            }
+            Ok((output, done))
+        })?;
         files::write(output.unwrap_or(Path::new("-")), &bytes)?;
         Ok(done)
     }
 
-    fn convert(&self, input: &[u8], name: &str, format: Format, mut log: SharedLog) -> Result<(Vec<u8>, Done), Error> {
+    fn convert(
+        &self,
+        input: &[u8],
+        name: &str,
+        format: Format,
+        mut running: &RunningPass,
+        mut log: SharedLog,
+    ) -> Result<(Vec<u8>, Done), Error> {
         let (args, mut done, start) = (self.args, Done::default(), Instant::now());
         let mut module = self.optimizer.read(input, name)?;
         done.before = size(&module, input);
@@ -91,6 +105,7 @@ impl Job<'_> {
         let filter_count = filters.len();
         let mut listeners: Vec<&mut dyn Listener> =
             filters.iter_mut().chain(&mut watchers).map(|listener| &mut **listener as _).collect();
+        listeners.push(&mut running);
         if args.time_passes || args.stats.is_some() {
             listeners.push(&mut done.statistics);
         }
@@ -112,7 +127,7 @@ impl Job<'_> {
         Ok((output, done))
     }
 
-    fn filters<'a>(&self, log: impl Write + 'a) -> Vec<Box<dyn Listener + 'a>> {
+    pub fn filters<'a>(&self, log: impl Write + 'a) -> Vec<Box<dyn Listener + 'a>> {
         let mut filters: Vec<Box<dyn Listener>> = Vec::new();
         if !self.args.skip_pass.is_empty() {
             filters.push(Box::new(SkipPasses::new(&self.args.skip_pass)));

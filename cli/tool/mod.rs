@@ -2,11 +2,16 @@
 
 mod args;
 mod batch;
+mod check;
+mod crash;
 mod failure;
 mod files;
 mod inputs;
 mod job;
+mod json;
+mod reduce;
 mod reference;
+mod run;
 mod spirv_opt;
 mod tables;
 
@@ -20,7 +25,9 @@ use crate::{Format, Optimizer};
 use args::Args;
 use failure::Failure;
 use job::Job;
+pub use reduce::reduce_main;
 pub use reference::reference_pages;
+pub use run::run_main;
 
 /// Does what the process's command line asks, with these passes and intrinsics.
 ///

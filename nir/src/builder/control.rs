@@ -113,7 +113,8 @@ impl Builder<'_> {
         let found = srcs.first().map_or(TypeId::VOID, |src| self.type_of(src.value));
         if srcs.len() > 1 || self.result.is_some_and(|result| result != found) {
             let expected = self.module.type_name(self.result.unwrap_or(found)).to_string();
-            let cause = TypeError::Result { op: "return".into(), expected, found: self.module.type_name(found).to_string() };
+            let cause =
+                TypeError::Result { op: "return".into(), expected, found: self.module.type_name(found).to_string() };
             return Err(self.refuse_named("return".into(), &srcs, cause));
         }
         self.jump(Jump::Return, srcs.first().copied());
@@ -217,7 +218,8 @@ impl Builder<'_> {
     }
 
     fn second_region(&mut self, kind: &ConstructKind, misuse: &'static str) -> Result<(), BuildError> {
-        let fits = self.open.last().is_some_and(|open| self.body[open.construct].kind == *kind && open.region == Some(0));
+        let fits =
+            self.open.last().is_some_and(|open| self.body[open.construct].kind == *kind && open.region == Some(0));
         if !fits {
             return Err(BuildError::Misuse(misuse));
         }

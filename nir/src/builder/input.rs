@@ -4,8 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{BuildError, Builder};
 use crate::{
-    AluOp, Class, Deref, InstId, Jump, Lanes, Op, Operand, Port, Scalar, Shape, Size, Src, TexSrc, TypeId, Value, VarId,
-    Width,
+    AluOp, Class, Deref, InstId, Jump, Lanes, Op, Operand, Port, Scalar, Shape, Size, Src, TexSrc, TypeId, Value,
+    VarId, Width,
 };
 
 /// A source for a [`Builder`]: a value, or a number that is yet to get its type.
@@ -154,7 +154,14 @@ impl Builder<'_> {
             Op::Alu(AluOp::Select) if at > 0 => typed(1).or(typed(2)).or(result),
             Op::Alu(AluOp::Construct) => result.and_then(|ty| module.element_type(ty, Some(at))).or_else(any_lane),
             Op::Alu(AluOp::Insert) if at == 1 => inputs[2..].iter().try_fold(typed(0)?, |ty, &index| {
-                module.element_type(ty, if let Input::Src(src) = index { module.const_index(src) } else { index.bits(Scalar::U32).map(|bits| bits as usize) })
+                module.element_type(
+                    ty,
+                    if let Input::Src(src) = index {
+                        module.const_index(src)
+                    } else {
+                        index.bits(Scalar::U32).map(|bits| bits as usize)
+                    },
+                )
             }),
             Op::Alu(AluOp::Extract | AluOp::Insert) | Op::Deref(Deref::Element) => Some(TypeId::U32),
             Op::Alu(AluOp::MatScale) => any_lane(),
@@ -179,8 +186,10 @@ impl Builder<'_> {
         let (ports, outputs) = op.ports()?;
         let port = *ports.get(at)?;
         let sources = ports.iter().zip(inputs.iter().map(|&input| self.input_type(input)));
-        let known: SmallVec<[(Port, Shape); 4]> =
-            sources.chain(outputs.first().map(|output| (output, result))).filter_map(|(&port, ty)| Some((port, ty?.column()?))).collect();
+        let known: SmallVec<[(Port, Shape); 4]> = sources
+            .chain(outputs.first().map(|output| (output, result)))
+            .filter_map(|(&port, ty)| Some((port, ty?.column()?)))
+            .collect();
         let like = |is_like: fn(&Port) -> bool| known.iter().find(|(port, _)| is_like(port)).map(|&(_, shape)| shape);
         let shared = like(|port| port.width == Width::Shared).filter(|_| port.width == Width::Shared);
         let natural = inputs[if port.width == Width::Shared { 0 } else { at }].natural_type().scalar();

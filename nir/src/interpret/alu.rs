@@ -9,7 +9,14 @@ use crate::{AluOp, Flags, InstData, Lanes, Props, Shape, Src, TypeId};
 
 impl Machine<'_> {
     /// `first` is the type of the first source, and `inputs` are the sources before their modifiers.
-    pub fn alu(&mut self, op: AluOp, data: &InstData, srcs: &[Src], first: TypeId, inputs: &[Val]) -> Result<Val, RunError> {
+    pub fn alu(
+        &mut self,
+        op: AluOp,
+        data: &InstData,
+        srcs: &[Src],
+        first: TypeId,
+        inputs: &[Val],
+    ) -> Result<Val, RunError> {
         let is_numeric = inputs.iter().all(|input| matches!(input, Val::Lanes(_)));
         if let Some(shape) = data.ty.shape().filter(|_| is_numeric) {
             return Ok(self.numeric(op, data.flags, srcs, inputs, shape, 0).into());
@@ -47,7 +54,8 @@ impl Machine<'_> {
     }
 
     fn numeric(&mut self, op: AluOp, flags: Flags, srcs: &[Src], inputs: &[Val], shape: Shape, member: usize) -> Lanes {
-        let read = |(src, input): (&Src, &Val)| src.plain().map_or_else(|| input.lanes().modified(*src), |_| *input.lanes());
+        let read =
+            |(src, input): (&Src, &Val)| src.plain().map_or_else(|| input.lanes().modified(*src), |_| *input.lanes());
         let mut inputs: SmallVec<[Lanes; 4]> = srcs.iter().zip(inputs).map(read).collect();
         let evaluate = |inputs: &[Lanes]| op.evaluate_member(inputs, shape, member);
         // `x != x` is how shaders test for NaN.

@@ -108,7 +108,8 @@ impl fmt::Display for Difference {
 pub fn compare(before: &Module, after: &Module, options: &CompareOptions) -> Verdict {
     let (mut total, mut unjudged) = (Agreement::default(), None);
     for entry in entry_points(before) {
-        let Some(other) = entry_points(after).find(|other| (other.stage, other.name) == (entry.stage, entry.name)) else {
+        let Some(other) = entry_points(after).find(|other| (other.stage, other.name) == (entry.stage, entry.name))
+        else {
             return Verdict::Different(difference(entry, 0, "the entry point", "present", "missing"));
         };
         let pair = Pair { before: (before, entry), after: (after, other), options };
@@ -135,7 +136,11 @@ fn difference(entry: EntryPoint, seed: u64, place: &str, before: &str, after: &s
 
 /// What one seed shows.
 enum Finding {
-    Agrees { results: usize, excused: usize, is_defined: bool },
+    Agrees {
+        results: usize,
+        excused: usize,
+        is_defined: bool,
+    },
     Differs(Difference),
     /// The first module gave no results to compare with.
     Unfinished(String),
@@ -174,8 +179,12 @@ impl Pair<'_> {
                     has_firm_seed |= is_defined && results > excused;
                 }
                 Finding::Differs(difference) => return Verdict::Different(difference),
-                Finding::Unfinished(reason) => (unfinished, agreement.skipped) = (unfinished.or(Some(reason)), agreement.skipped + 1),
-                Finding::Unexplained(reason) => (unexplained, agreement.skipped) = (unexplained.or(Some(reason)), agreement.skipped + 1),
+                Finding::Unfinished(reason) => {
+                    (unfinished, agreement.skipped) = (unfinished.or(Some(reason)), agreement.skipped + 1)
+                }
+                Finding::Unexplained(reason) => {
+                    (unexplained, agreement.skipped) = (unexplained.or(Some(reason)), agreement.skipped + 1)
+                }
             }
             if spent >= self.options.step_limit.saturating_mul(3) {
                 break;
@@ -185,7 +194,9 @@ impl Pair<'_> {
         if has_firm_seed || (unexplained.is_none() && agreement.results > agreement.excused) {
             return Verdict::Same(agreement);
         }
-        Verdict::NotJudged(unexplained.or(unfinished).unwrap_or_else(|| "the shader writes no defined result".to_owned()))
+        Verdict::NotJudged(
+            unexplained.or(unfinished).unwrap_or_else(|| "the shader writes no defined result".to_owned()),
+        )
     }
 
     fn compare_seed(&self, seed: u64, spent: &mut u64) -> Finding {
@@ -207,7 +218,9 @@ impl Pair<'_> {
         let excused = outcomes.len();
         let broke = after.as_ref().map_or_else(|error| Some(error.to_string()), |after| after.fault.clone());
         match (&before.fault, &broke) {
-            (Some(_), _) if outcomes.is_empty() && after.is_ok() => return Finding::Agrees { results, excused, is_defined: false },
+            (Some(_), _) if outcomes.is_empty() && after.is_ok() => {
+                return Finding::Agrees { results, excused, is_defined: false };
+            }
             (Some(fault), _) => return Finding::Unexplained(format!("its behaviour is undefined: {fault}")),
             (None, None) if outcomes.is_empty() => return Finding::Agrees { results, excused, is_defined: true },
             _ => {}
@@ -216,7 +229,9 @@ impl Pair<'_> {
         for variation in self.variations(plain, order_may_differ) {
             match Machine::run(module, entry, &setup, variation) {
                 Ok(Machine { fault: Some(fault), .. }) => {
-                    return Finding::Unexplained(format!("with other rounding, NaN or order its behaviour is undefined: {fault}"));
+                    return Finding::Unexplained(format!(
+                        "with other rounding, NaN or order its behaviour is undefined: {fault}"
+                    ));
                 }
                 Ok(other) => outcomes.retain_mut(|outcome| !self.explains(&other, outcome)),
                 Err(error) => return Finding::Unexplained(format!("with other rounding {error}")),
@@ -227,7 +242,8 @@ impl Pair<'_> {
         }
         Finding::Differs(match (outcomes.first(), &after) {
             (Some(outcome), Ok(after)) => {
-                let [was, is] = [Some(outcome.before), outcome.after].map(|bits| Data::scalar(outcome.scalar, bits).to_string());
+                let [was, is] =
+                    [Some(outcome.before), outcome.after].map(|bits| Data::scalar(outcome.scalar, bits).to_string());
                 difference(entry, seed, &describe(&before, after, outcome), &was, &is)
             }
             _ => difference(entry, seed, "the run", "well defined", &format!("not: {}", broke.unwrap_or_default())),
@@ -259,13 +275,16 @@ impl Pair<'_> {
             32 => (1e-5, f32::MIN_POSITIVE.into()),
             _ => (1e-12, f64::MIN_POSITIVE),
         };
-        let is_near = before.is_finite() && (before - after).abs() <= relative * before.abs() + least_normal + NOISE_MARGIN * slack;
+        let is_near = before.is_finite()
+            && (before - after).abs() <= relative * before.abs() + least_normal + NOISE_MARGIN * slack;
         let must_be_equal = self.options.exact_floats || (before == after && self.keeps_specials());
         (before.is_nan() && after.is_nan()) || (is_near && !must_be_equal)
     }
 
     fn explains(&self, other: &Machine, outcome: &mut Outcome) -> bool {
-        let Some(bits) = read(other, &outcome.key, outcome.background, outcome.offset, outcome.scalar) else { return true };
+        let Some(bits) = read(other, &outcome.key, outcome.background, outcome.offset, outcome.scalar) else {
+            return true;
+        };
         let moved = (outcome.scalar.decode_float(bits) - outcome.scalar.decode_float(outcome.before)).abs();
         if !outcome.scalar.is_float() || !moved.is_finite() || self.options.exact_floats {
             return bits != outcome.before;
@@ -290,14 +309,16 @@ fn read(machine: &Machine, key: &Key, background: Background, offset: u64, scala
 /// Every scalar that either run wrote and the first leaves defined.
 fn outcomes(before: &Machine, after: &Machine) -> Vec<Outcome> {
     let objects = before.memory.objects.iter().chain(&after.memory.objects).filter(|object| !object.written.is_empty());
-    let keys: BTreeSet<&Key> = objects.filter_map(|object| object.key.as_ref()).filter(|key| &*key.place != SHARED_BLOCKS).collect();
+    let keys: BTreeSet<&Key> =
+        objects.filter_map(|object| object.key.as_ref()).filter(|key| &*key.place != SHARED_BLOCKS).collect();
     let mut outcomes = Vec::new();
     for key in keys {
         let copies = || [before, after].into_iter().filter_map(|machine| find(machine, key));
         let background = copies().next().map_or(Background::Undefined, |object| object.background);
         let written: BTreeSet<_> = copies().flat_map(|object| object.written.iter().copied()).collect();
         for (offset, scalar) in written {
-            if let [Some(before), after] = [before, after].map(|machine| read(machine, key, background, offset, scalar)) {
+            if let [Some(before), after] = [before, after].map(|machine| read(machine, key, background, offset, scalar))
+            {
                 outcomes.push(Outcome { key: key.clone(), offset, scalar, background, before, after, slack: 0.0 });
             }
         }

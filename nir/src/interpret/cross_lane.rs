@@ -14,11 +14,32 @@ pub(super) fn needs_others(data: &InstData, stage: Stage) -> bool {
         Op::Tex(tex) => tex.has_implicit_lod() && matches!(stage, Stage::Fragment | Stage::Kernel),
         Op::Intrinsic(intrinsic) => matches!(
             intrinsic,
-            ControlBarrier | Ddx | Ddy | Fwidth | SubgroupElect | SubgroupAll | SubgroupAny | SubgroupAllEqual
-                | SubgroupBroadcast | SubgroupBroadcastFirst | SubgroupBallot | SubgroupInverseBallot
-                | SubgroupBallotBit | SubgroupBallotCount | SubgroupBallotLsb | SubgroupBallotMsb | SubgroupShuffle
-                | SubgroupShuffleXor | SubgroupShuffleUp | SubgroupShuffleDown | SubgroupRotate | SubgroupReduce
-                | QuadBroadcast | QuadSwap | QuadAll | QuadAny
+            ControlBarrier
+                | Ddx
+                | Ddy
+                | Fwidth
+                | SubgroupElect
+                | SubgroupAll
+                | SubgroupAny
+                | SubgroupAllEqual
+                | SubgroupBroadcast
+                | SubgroupBroadcastFirst
+                | SubgroupBallot
+                | SubgroupInverseBallot
+                | SubgroupBallotBit
+                | SubgroupBallotCount
+                | SubgroupBallotLsb
+                | SubgroupBallotMsb
+                | SubgroupShuffle
+                | SubgroupShuffleXor
+                | SubgroupShuffleUp
+                | SubgroupShuffleDown
+                | SubgroupRotate
+                | SubgroupReduce
+                | QuadBroadcast
+                | QuadSwap
+                | QuadAll
+                | QuadAny
         ),
         _ => false,
     }
@@ -56,7 +77,9 @@ impl<'m> Machine<'m> {
                     let slopes = [1, 2].map(|axis| meeting.derivative(lane, coord, axis));
                     self.texture(&mut subgroup[lane], tex, data, operands, Some(slopes))?
                 }
-                (Op::Intrinsic(intrinsic), _) => meeting.result(intrinsic, lane).map_or(Val::undefined(data.ty), Val::from),
+                (Op::Intrinsic(intrinsic), _) => {
+                    meeting.result(intrinsic, lane).map_or(Val::undefined(data.ty), Val::from)
+                }
                 _ => Val::Undefined,
             };
             subgroup[lane].complete(result);
@@ -135,7 +158,8 @@ impl Meeting<'_> {
             Intrinsic::SubgroupBallotBit => number(ballot()? >> second().filter(|&bit| bit < self.size)? & 1),
             Intrinsic::SubgroupBallotCount => {
                 let bits = ballot()?;
-                number((0..self.size).filter(|&other| bits >> other & 1 == 1 && self.scan_covers(lane, other)).count() as u64)
+                number((0..self.size).filter(|&other| bits >> other & 1 == 1 && self.scan_covers(lane, other)).count()
+                    as u64)
             }
             Intrinsic::SubgroupBallotLsb => number(ballot().filter(|&bits| bits != 0)?.trailing_zeros().into()),
             Intrinsic::SubgroupBallotMsb => number(ballot()?.checked_ilog2()?.into()),
@@ -178,6 +202,12 @@ fn identity(op: ReduceOp, scalar: Scalar) -> u64 {
         ReduceOp::Smin => scalar.mask() >> 1,
         ReduceOp::Smax => !(scalar.mask() >> 1),
         ReduceOp::Umin | ReduceOp::Iand | ReduceOp::And => scalar.mask(),
-        ReduceOp::Iadd | ReduceOp::Fadd | ReduceOp::Umax | ReduceOp::Ior | ReduceOp::Ixor | ReduceOp::Or | ReduceOp::Bne => 0,
+        ReduceOp::Iadd
+        | ReduceOp::Fadd
+        | ReduceOp::Umax
+        | ReduceOp::Ior
+        | ReduceOp::Ixor
+        | ReduceOp::Or
+        | ReduceOp::Bne => 0,
     }
 }

@@ -103,7 +103,9 @@ impl Machine<'_> {
         }
         let variables = self.module.variables().map(|(id, _)| self.variable_names(id));
         let names: Vec<_> = variables.chain(self.module.specs().map(|id| self.spec_names(id))).collect();
-        let Some((name, _)) = given.find(|(name, _)| !names.iter().any(|names| names.contains(name))) else { return Ok(()) };
+        let Some((name, _)) = given.find(|(name, _)| !names.iter().any(|names| names.contains(name))) else {
+            return Ok(());
+        };
         let known: Vec<_> = names.iter().filter_map(|names| Some(format!("`{}`", names.first()?))).collect();
         let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
         Err(RunError::UnknownInput { name: name.clone(), known })
@@ -112,7 +114,8 @@ impl Machine<'_> {
     pub fn given_spec(&self, id: SpecId) -> Result<Option<Lanes>, RunError> {
         let names = self.spec_names(id);
         let given = self.setup.inputs.shared.iter().find(|(name, _)| names.contains(name));
-        let Some(((name, data), scalar)) = given.zip(self.module.type_of(Value::Spec(id)).and_then(TypeId::scalar)) else {
+        let Some(((name, data), scalar)) = given.zip(self.module.type_of(Value::Spec(id)).and_then(TypeId::scalar))
+        else {
             return Ok(None);
         };
         let bits = data.bits(scalar).ok_or_else(|| self.bad_input(name, scalar.into()))?;
@@ -143,7 +146,9 @@ impl Machine<'_> {
         let member = |name: &String| (0..count?).find(|&at| self.layouts.member_name(ty, at).as_ref() == Some(name));
         let elements: Option<Vec<(u64, &Data)>> = match data {
             Data::Undefined => return Ok(()),
-            Data::List(items) if is_runtime_array || Some(items.len() as u64) <= count => Some((0..).zip(items).collect()),
+            Data::List(items) if is_runtime_array || Some(items.len() as u64) <= count => {
+                Some((0..).zip(items).collect())
+            }
             Data::Record(members) => members.iter().map(|(name, data)| Some((member(name)?, data))).collect(),
             _ => {
                 let scalar = ty.scalar().or(self.module.as_pointer(ty).map(|_| Scalar::U64));
@@ -190,9 +195,13 @@ impl Machine<'_> {
     fn read_data(&self, object: &Object, ty: TypeId, from: Address, room: &mut usize) -> Data {
         *room = room.saturating_sub(1);
         let count = match self.module.ty(ty) {
-            Type::Numeric(shape) if shape.is_scalar() => return Data::scalar(shape.scalar(), object.read(from.offset, shape.scalar())),
+            Type::Numeric(shape) if shape.is_scalar() => {
+                return Data::scalar(shape.scalar(), object.read(from.offset, shape.scalar()));
+            }
             Type::Void => {
-                let scalar = |&(offset, scalar): &(u64, Scalar)| (format!("{offset:#x}"), Data::scalar(scalar, object.read(offset, scalar)));
+                let scalar = |&(offset, scalar): &(u64, Scalar)| {
+                    (format!("{offset:#x}"), Data::scalar(scalar, object.read(offset, scalar)))
+                };
                 return Data::Record(object.written.iter().map(scalar).collect());
             }
             Type::Array(_) | Type::Struct(_) | Type::Numeric(_) => {
@@ -208,7 +217,9 @@ impl Machine<'_> {
             (*room > 0).then(|| self.read_data(object, element, address, room))
         });
         match self.module.ty(ty) {
-            Type::Struct(_) => Data::Record((0..).map_while(|at| self.layouts.member_name(ty, at)).zip(elements).collect()),
+            Type::Struct(_) => {
+                Data::Record((0..).map_while(|at| self.layouts.member_name(ty, at)).zip(elements).collect())
+            }
             _ => Data::List(elements.collect()),
         }
     }

@@ -81,7 +81,8 @@ impl<'m> Invocation<'m> {
 
     pub fn describe_place(&self, module: &Module) -> String {
         let Some(frame) = self.frames.last() else { return format!("in invocation {}", self.number) };
-        let function = module[frame.function].name.map_or("a function".to_owned(), |name| format!("@{}", &module[name]));
+        let function =
+            module[frame.function].name.map_or("a function".to_owned(), |name| format!("@{}", &module[name]));
         format!("at instruction {} of {function}, in invocation {}", frame.positions[frame.at] + 1, self.number)
     }
 
@@ -201,7 +202,13 @@ impl<'m> Machine<'m> {
         Ok(())
     }
 
-    fn choose(&mut self, invocation: &Invocation, body: &Body, construct: ConstructId, selector: Option<&Val>) -> BlockId {
+    fn choose(
+        &mut self,
+        invocation: &Invocation,
+        body: &Body,
+        construct: ConstructId,
+        selector: Option<&Val>,
+    ) -> BlockId {
         let bits = selector.map_or(Some(0), Val::bits).unwrap_or_else(|| {
             self.note_fault(invocation, "a branch on an undefined value");
             0

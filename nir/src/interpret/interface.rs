@@ -35,13 +35,17 @@ impl Slot {
         let slot = |(id, variable): (VarId, &Variable)| {
             let sharing = match variable.mode() {
                 Mode::Workgroup | Mode::TaskPayload => Sharing::Group,
-                Mode::Output if matches!(stage, Stage::TessControl | Stage::Mesh | Stage::MeshNv | Stage::TaskNv) => Sharing::Group,
+                Mode::Output if matches!(stage, Stage::TessControl | Stage::Mesh | Stage::MeshNv | Stage::TaskNv) => {
+                    Sharing::Group
+                }
                 Mode::Input | Mode::Output | Mode::Private => Sharing::Invocation,
                 mode if mode.memory() == Memory::PAYLOAD => Sharing::Invocation,
                 _ => Sharing::Everyone,
             };
             let mut place = place(module, variable, seed);
-            if let Some(place) = place.as_mut().filter(|_| sharing == Sharing::Invocation && variable.mode() != Mode::Input) {
+            if let Some(place) =
+                place.as_mut().filter(|_| sharing == Sharing::Invocation && variable.mode() != Mode::Input)
+            {
                 let count = counts.entry(place.clone()).or_default();
                 *count += 1;
                 if *count > 1 {
@@ -77,7 +81,8 @@ fn place(module: &Module, variable: &Variable, seed: u64) -> Option<String> {
             _ => Ok(()),
         };
     }
-    let is_unplaced = !place.contains(' ') && (matches!(mode, Mode::Input | Mode::Handle) || mode.memory() == Memory::DEVICE);
+    let is_unplaced =
+        !place.contains(' ') && (matches!(mode, Mode::Input | Mode::Handle) || mode.memory() == Memory::DEVICE);
     if let Some(name) = variable.name.filter(|_| is_unplaced) {
         place = format!("{place} {}", &module[name]);
     }
@@ -163,13 +168,17 @@ impl<'m> Machine<'m> {
         let name = self.builtin_name(variable.attrs)?;
         if name == "FragCoord" {
             let [x, y] = [index / 4 * 2 + index % 2 + 2 * first(0), index / 2 % 2 + 2 * first(1)].map(f64::from);
-            return Some(Lanes::from_fn(shape, |at| Some(shape.scalar().encode_float([x + 0.5, y + 0.5, 0.625, 0.75][at]))));
+            return Some(Lanes::from_fn(shape, |at| {
+                Some(shape.scalar().encode_float([x + 0.5, y + 0.5, 0.625, 0.75][at]))
+            }));
         }
         let axes = |value: &dyn Fn(usize) -> u32| [value(0), value(1), value(2), 0];
         let numbers = match name.trim_end_matches("KHR") {
             "LocalInvocationId" => axes(&|axis| local[axis]),
             "WorkgroupId" => axes(&group),
-            "GlobalInvocationId" => axes(&|axis| group(axis).wrapping_mul(self.group_size[axis]).wrapping_add(local[axis])),
+            "GlobalInvocationId" => {
+                axes(&|axis| group(axis).wrapping_mul(self.group_size[axis]).wrapping_add(local[axis]))
+            }
             "NumWorkgroups" => axes(&|axis| self.setup.groups[axis].wrapping_add(first(axis))),
             "WorkgroupSize" => axes(&|axis| self.group_size[axis]),
             "LaunchSize" => [8, 8, 1, 0],
@@ -196,7 +205,8 @@ impl<'m> Machine<'m> {
     }
 
     pub fn note_demotion(&mut self, invocation: &Invocation) {
-        let key = Key { owner: Owner::Invocation(invocation.number), effect: None, place: "input HelperInvocation".into() };
+        let key =
+            Key { owner: Owner::Invocation(invocation.number), effect: None, place: "input HelperInvocation".into() };
         if let Some(object) = self.memory.find(&key) {
             self.memory[object].write(0, Scalar::Bool, Some(1));
             self.memory[object].written.clear();

@@ -17,7 +17,13 @@ impl<'m> Machine<'m> {
         self.module.as_pointer(pointer).map_or(TypeId::VOID, |pointer| pointer.pointee)
     }
 
-    pub fn deref(&mut self, invocation: &Invocation, deref: Deref, ty: TypeId, operands: &[Val]) -> Result<Val, RunError> {
+    pub fn deref(
+        &mut self,
+        invocation: &Invocation,
+        deref: Deref,
+        ty: TypeId,
+        operands: &[Val],
+    ) -> Result<Val, RunError> {
         let from = self.source_type(invocation, 0);
         Ok(match deref {
             Deref::Local => {
@@ -36,7 +42,8 @@ impl<'m> Machine<'m> {
         let (Some(pointer), Some(offset)) = (self.module.as_pointer(pointer), offset) else { return Val::Undefined };
         let base = if let Val::Zero = base { &self.pointer_from_bits(pointer.mode, Some(0)) } else { base };
         let Val::Pointer(base) = *base else { return Val::Undefined };
-        let stride = self.module[pointer.attrs].number(Known::Stride).map_or(self.layouts.size(pointer.pointee), u64::from);
+        let stride =
+            self.module[pointer.attrs].number(Known::Stride).map_or(self.layouts.size(pointer.pointee), u64::from);
         let start = (pointer.pointee, base.plus(stride.wrapping_mul(offset as u64)));
         let step = |(ty, base): (TypeId, Address), index: &Val| {
             let index = index.signed()?;
@@ -80,7 +87,8 @@ impl<'m> Machine<'m> {
 
     /// As [`Self::target`], for the first source. A helper's writes to buffers and images are dropped.
     fn write_target(&mut self, invocation: &Invocation, pointer: &Val) -> Option<Address> {
-        let mode = self.module.as_pointer(self.source_type(invocation, 0)).map_or(Mode::Function, |pointer| pointer.mode);
+        let mode =
+            self.module.as_pointer(self.source_type(invocation, 0)).map_or(Mode::Function, |pointer| pointer.mode);
         let is_dropped = invocation.is_helper && mode.memory().intersects(Memory::DEVICE | Memory::OUTPUT);
         if is_dropped { None } else { self.target(invocation, pointer) }
     }
@@ -95,17 +103,20 @@ impl<'m> Machine<'m> {
         let index = |index| data.index(self.module, index).unwrap_or(0);
         match intrinsic {
             Intrinsic::Load | Intrinsic::AtomicLoad => return self.load_through(invocation, data.ty, &operands[0]),
-            Intrinsic::Store | Intrinsic::AtomicStore => match (index(Index::WRITE_MASK), self.write_target(invocation, &operands[0])) {
-                (0, Some(address)) => self.store(self.source_type(invocation, 1), address, &operands[1])?,
-                (mask, Some(address)) => self.store_lanes(address, operands[1].lanes(), mask),
-                (_, None) => {}
-            },
+            Intrinsic::Store | Intrinsic::AtomicStore => {
+                match (index(Index::WRITE_MASK), self.write_target(invocation, &operands[0])) {
+                    (0, Some(address)) => self.store(self.source_type(invocation, 1), address, &operands[1])?,
+                    (mask, Some(address)) => self.store_lanes(address, operands[1].lanes(), mask),
+                    (_, None) => {}
+                }
+            }
             Intrinsic::Atomic | Intrinsic::AtomicCompareExchange => {
                 let op = AtomicOp::ALL[index(Index::ATOMIC_OP) as usize];
                 return self.atomic(invocation, op, data.ty, operands);
             }
             Intrinsic::ArrayLength => {
-                let given = if let Val::Pointer(address) = operands[0] { self.memory[address.object].length } else { None };
+                let given =
+                    if let Val::Pointer(address) = operands[0] { self.memory[address.object].length } else { None };
                 return Ok(Val::splat(data.ty, given.or(Some(RUNTIME_LENGTH))));
             }
             Intrinsic::TexelPointer => {

@@ -38,7 +38,12 @@ pub(super) struct Machine<'m> {
 }
 
 impl<'m> Machine<'m> {
-    pub fn run(module: &'m Module, entry: EntryPoint<'m>, setup: &Setup, variation: Variation) -> Result<Self, RunError> {
+    pub fn run(
+        module: &'m Module,
+        entry: EntryPoint<'m>,
+        setup: &Setup,
+        variation: Variation,
+    ) -> Result<Self, RunError> {
         let mut machine = Self {
             module,
             entry,

@@ -182,7 +182,9 @@ impl Machine<'_> {
     pub fn pointer_from_bits(&mut self, mode: Mode, bits: Option<u64>) -> Val {
         let stored = |bits: u64| self.memory.stored_pointers.get_index(bits.checked_sub(1)? as usize).copied();
         match bits {
-            Some(bits) if mode == Mode::Device => Val::Pointer(Address::of(self.shared_object("device memory")).plus(bits)),
+            Some(bits) if mode == Mode::Device => {
+                Val::Pointer(Address::of(self.shared_object("device memory")).plus(bits))
+            }
             Some(0) => Val::Zero,
             _ => bits.and_then(stored).map_or(Val::Undefined, Val::Pointer),
         }

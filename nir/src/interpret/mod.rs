@@ -165,6 +165,10 @@ struct EntryPoint<'m> {
 
 fn entry_points(module: &Module) -> impl Iterator<Item = EntryPoint<'_>> {
     module.functions().flat_map(move |(id, function)| {
-        function.entries.iter().map(move |entry| EntryPoint { function: id, stage: entry.stage, name: &module[entry.name] })
+        function.entries.iter().map(move |entry| EntryPoint {
+            function: id,
+            stage: entry.stage,
+            name: &module[entry.name],
+        })
     })
 }

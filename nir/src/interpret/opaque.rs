@@ -32,7 +32,8 @@ impl Machine<'_> {
             return self.made_up(data.ty, digest);
         }
         self.record(invocation, &name, effects, &seen)?;
-        let digest = Digest::new(mix(mix_text(self.seed, &name), mix(invocation.number.into(), invocation.effects.into())));
+        let digest =
+            Digest::new(mix(mix_text(self.seed, &name), mix(invocation.number.into(), invocation.effects.into())));
         invocation.effects += 1;
         invocation.writing_effects += u32::from(!effects.writes.is_empty());
         for (at, operand) in operands.iter().enumerate() {
@@ -100,7 +101,13 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn record(&mut self, invocation: &Invocation, name: &str, effects: Effects, seen: &[(TypeId, Val)]) -> Result<(), RunError> {
+    fn record(
+        &mut self,
+        invocation: &Invocation,
+        name: &str,
+        effects: Effects,
+        seen: &[(TypeId, Val)],
+    ) -> Result<(), RunError> {
         let effect = Some(invocation.effects);
         let owner = Owner::Invocation(invocation.number);
         self.mark(Key { owner, effect, place: name.into() });
@@ -152,7 +159,9 @@ impl Machine<'_> {
             Val::Lanes(lanes) => digest.add_lanes(place, lanes, usize::MAX),
             Val::Aggregate(elements) => {
                 self.charge(elements.len() as u64)?;
-                (0..).zip(elements.iter()).try_for_each(|(at, element)| self.add_to_digest(digest, mix(place, at), element))?;
+                (0..)
+                    .zip(elements.iter())
+                    .try_for_each(|(at, element)| self.add_to_digest(digest, mix(place, at), element))?;
             }
             Val::Pointer(address) => digest.add_bits(place, Some(address.offset)),
             Val::Token(token) => digest.add_bits(place, Some(*token)),
@@ -166,12 +175,15 @@ impl Machine<'_> {
     pub fn made_up(&mut self, ty: TypeId, digest: Digest) -> Result<Val, RunError> {
         let module = self.module;
         Ok(match (module.ty(ty), digest.token()) {
-            (Type::Numeric(shape), _) => Lanes::from_fn(shape, |at| digest.part(at).scalar(shape.scalar(), self.mood)).into(),
+            (Type::Numeric(shape), _) => {
+                Lanes::from_fn(shape, |at| digest.part(at).scalar(shape.scalar(), self.mood)).into()
+            }
             (_, None) => Val::Undefined,
             (Type::Array(_) | Type::Struct(_), _) => {
                 let count = self.layouts.count(ty).unwrap_or(0);
                 self.charge(count)?;
-                let element = |at| self.made_up(module.element_type(ty, Some(at)).unwrap_or(TypeId::VOID), digest.part(at));
+                let element =
+                    |at| self.made_up(module.element_type(ty, Some(at)).unwrap_or(TypeId::VOID), digest.part(at));
                 Val::aggregate((0..count as usize).map(element).collect::<Result<_, _>>()?)
             }
             (Type::Pointer(_), Some(token)) => self.pointer_from_bits(Mode::Device, Some(token << 24)),

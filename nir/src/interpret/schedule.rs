@@ -97,7 +97,8 @@ impl<'m> Machine<'m> {
             let Some(hindmost) = subgroup.iter().filter_map(|invocation| invocation.waits_at.as_ref()).min() else {
                 return Ok(());
             };
-            let active: Vec<usize> = (0..subgroup.len()).filter(|&lane| subgroup[lane].waits_at.as_ref() == Some(hindmost)).collect();
+            let active: Vec<usize> =
+                (0..subgroup.len()).filter(|&lane| subgroup[lane].waits_at.as_ref() == Some(hindmost)).collect();
             if cross_lane::is_at_group_barrier(&subgroup[active[0]]) {
                 return Ok(());
             }

@@ -39,7 +39,9 @@ impl Machine<'_> {
             let place = mix(2, tag as u64);
             match tag {
                 TexSrc::Texture | TexSrc::Sampler | TexSrc::Texel => {}
-                TexSrc::Coord => digest.add_lanes(place, operand.lanes(), coordinate_count(image, tex.op(), data.flags)),
+                TexSrc::Coord => {
+                    digest.add_lanes(place, operand.lanes(), coordinate_count(image, tex.op(), data.flags))
+                }
                 _ => self.add_to_digest(&mut digest, place, operand)?,
             }
         }
@@ -52,14 +54,17 @@ impl Machine<'_> {
         match (tex.op(), source(TexSrc::Coord)) {
             (TexOp::Read | TexOp::Write, Some(coord)) => {
                 let offset = |at| source(TexSrc::Offset).map_or(Some(0), |offset| offset.lanes().get(at).or(Some(0)));
-                let coord = Lanes::from_fn(coord.lanes().shape(), |at| Some(coord.lanes().get(at)?.wrapping_add(offset(at)?)));
+                let coord =
+                    Lanes::from_fn(coord.lanes().shape(), |at| Some(coord.lanes().get(at)?.wrapping_add(offset(at)?)));
                 let [sample, level] = [TexSrc::Sample, TexSrc::Lod].map(|tag| source(tag).map_or(Some(0), Val::bits));
                 let layer = sample.zip(level).map(|(sample, level)| sample.wrapping_add(level << 6));
                 let texel = self.texel_address(image_type, &handle, &coord, layer);
                 self.access_texel(invocation, data, texel, source(TexSrc::Texel))
             }
             (TexOp::Size, _) => Ok(self.image_size(data.ty, digest)),
-            (TexOp::Levels | TexOp::Samples, _) => Ok(Val::splat(data.ty, digest.token().map(|token| 1 << (token % 3)))),
+            (TexOp::Levels | TexOp::Samples, _) => {
+                Ok(Val::splat(data.ty, digest.token().map(|token| 1 << (token % 3))))
+            }
             _ => self.made_up(data.ty, digest),
         }
     }
@@ -86,7 +91,13 @@ impl Machine<'_> {
     }
 
     /// Images have no edges: every coordinate has a texel.
-    pub fn texel_address(&mut self, image: TypeId, handle: &Val, coord: &Lanes, sample: Option<u64>) -> Option<Address> {
+    pub fn texel_address(
+        &mut self,
+        image: TypeId,
+        handle: &Val,
+        coord: &Lanes,
+        sample: Option<u64>,
+    ) -> Option<Address> {
         let &Val::Token(token) = handle else { return None };
         let count = coordinate_count(self.image(image)?, TexOp::Read, Flags::empty());
         let push = |texel: u64, at| Some((texel << COORD_BITS).wrapping_add(coord.get(at)?));
@@ -104,7 +115,8 @@ impl Machine<'_> {
     ) -> Result<Val, RunError> {
         match (texel, written) {
             (Some(texel), None) if data.flags.contains(Flags::SPARSE) => {
-                let [code, color] = [0, 1].map(|at| self.module.element_type(data.ty, Some(at)).unwrap_or(TypeId::VOID));
+                let [code, color] =
+                    [0, 1].map(|at| self.module.element_type(data.ty, Some(at)).unwrap_or(TypeId::VOID));
                 return Ok(Val::aggregate(vec![Val::splat(code, Some(1)), self.load(color, texel)?]));
             }
             (Some(texel), None) => return self.load(data.ty, texel),

@@ -1,0 +1,72 @@
+//! Turns a panic into a report that names the pass and says how to go on.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+
+use nir_passes::{Listener, Outcome, PassError, PassRun};
+
+use super::failure::Failure;
+use super::job::Job;
+use crate::Format;
+
+/// Remembers which pass is running.
+#[derive(Default)]
+pub(super) struct RunningPass(Cell<Option<&'static str>>);
+
+impl Listener for &RunningPass {
+    fn before_pass(&mut self, run: &PassRun) {
+        self.0.set(Some(run.pass));
+    }
+
+    fn after_pass(&mut self, _: &PassRun, _: Outcome) -> Result<(), PassError> {
+        self.0.set(None);
+        Ok(())
+    }
+}
+
+impl Job<'_> {
+    /// Does the work on one input. It must write no file, so that a panic leaves the old output.
+    pub(super) fn guard<T>(
+        &self,
+        input: &Path,
+        format: Format,
+        work: impl FnOnce(&RunningPass) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let running = RunningPass::default();
+        panic::catch_unwind(AssertUnwindSafe(|| work(&running))).unwrap_or_else(|_| {
+            let pass = running.0.get();
+            let culprit = pass.map_or("the optimizer".to_owned(), |pass| format!("the pass `{pass}`"));
+            let command = self.command(input, format);
+            let skip = pass.filter(|pass| self.optimizer.pipeline().contains(pass));
+            let skip = skip.map(|pass| format!("\n  to go on without it, add: --skip-pass={pass}")).unwrap_or_default();
+            Err(Failure::Refused(format!(
+                "{}: {culprit} panicked, which is a bug; no output was written\n  to reproduce it: {command}{skip}",
+                input.display()
+            )))
+        })
+    }
+
+    /// A command line that does the same to this one input, and keeps no output.
+    fn command(&self, input: &Path, format: Format) -> String {
+        let (args, program) = (self.args, std::env::args_os().next().unwrap_or_default());
+        let mut words = vec![program.to_string_lossy().into_owned(), format!("--passes={}", self.optimizer.pipeline())];
+        words.extend(args.skip_pass.iter().map(|pass| format!("--skip-pass={pass}")));
+        words.extend(args.bisect_limit.map(|limit| format!("--bisect-limit={limit}")));
+        let flags = [
+            (args.for_size, "--for-size"),
+            (args.strict_float, "--strict-float"),
+            (args.check, "--check"),
+            (format == Format::Spirv, "--emit=spirv"),
+        ];
+        words.extend(flags.into_iter().filter(|&(is_on, _)| is_on).map(|(_, flag)| flag.to_owned()));
+        words.push(input.to_string_lossy().into_owned());
+        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ") + " > /dev/null"
+    }
+}
+
+/// Text as one word of a POSIX shell.
+pub(super) fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_=/.,".contains(c));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
