@@ -1,1 +1,19 @@
-//! Reads SPIR-V into the IR, and writes it back.
+//! Reads and writes Vulkan SPIR-V 1.0 to 1.6.
+//!
+//! ```
+//! let module = nir::text::parse("entry kernel @main() {\n}", "empty.nir")?;
+//! let words = nir_spirv::write(&module)?;
+//! assert_eq!(nir_spirv::write(&nir_spirv::read(&words)?)?, words);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod binary;
+mod error;
+mod grammar;
+mod mapping;
+mod read;
+mod write;
+
+pub use error::{ReadError, WriteError};
+pub use read::{is_spirv, read, read_bytes};
+pub use write::write;

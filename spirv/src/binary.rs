@@ -1,0 +1,107 @@
+//! Instructions as words.
+
+use crate::ReadError;
+use crate::grammar::{Op, ResultForm};
+
+/// A result id. 0 is none.
+pub type Id = u32;
+
+/// One instruction of a module.
+#[derive(Clone, Copy)]
+pub struct Instruction<'a> {
+    pub op: Op,
+    /// The offset of its first word.
+    pub at: usize,
+    /// The offset of the next instruction.
+    pub end: usize,
+    pub ty: Id,
+    pub id: Id,
+    /// What follows the result.
+    pub operands: &'a [u32],
+}
+
+impl<'a> Instruction<'a> {
+    /// The instruction that starts at a word, which must exist.
+    #[inline]
+    pub fn decode(words: &'a [u32], at: usize) -> Result<Self, ReadError> {
+        let (opcode, end) = (words[at] & 0xffff, at + (words[at] >> 16) as usize);
+        let Some(op) = Op::from_code(opcode) else { return Err(ReadError::UnknownOpcode { word: at, opcode }) };
+        let (ty, id, operands) = match (op.result(), words.get(at + 1..end)) {
+            (ResultForm::Typed, Some([ty, id, operands @ ..])) => (*ty, *id, operands),
+            (ResultForm::Untyped, Some([id, operands @ ..])) => (0, *id, operands),
+            (ResultForm::Absent, Some(operands)) => (0, 0, operands),
+            _ => return Err(Self::cut_short(op, at, end > words.len())),
+        };
+        Ok(Self { op, at, end, ty, id, operands })
+    }
+
+    #[cold]
+    fn cut_short(op: Op, word: usize, by_the_end: bool) -> ReadError {
+        let problem = if by_the_end { "the file ends inside it" } else { "its word count is too small" };
+        ReadError::Instruction { word, place: op.name().into(), problem: problem.into() }
+    }
+
+    /// An error that points here.
+    #[cold]
+    pub fn error(&self, problem: impl ToString) -> ReadError {
+        let place = if self.id == 0 { self.op.name().into() } else { format!("%{} = {}", self.id, self.op.name()) };
+        ReadError::Instruction { word: self.at, place, problem: problem.to_string() }
+    }
+}
+
+/// The instructions from a word to the end of `words`. The first error is the last item.
+pub fn instructions(words: &[u32], mut at: usize) -> impl Iterator<Item = Result<Instruction<'_>, ReadError>> {
+    std::iter::from_fn(move || {
+        let inst = (at < words.len()).then(|| Instruction::decode(words, at))?;
+        at = inst.as_ref().map_or(words.len(), |inst| inst.end);
+        Some(inst)
+    })
+}
+
+/// The string that opens `words`, and the words after it. Bytes that are not UTF-8 become U+FFFD.
+pub fn split_string(words: &[u32]) -> Option<(String, &[u32])> {
+    let (text, rest) = words.split_at(words.iter().position(|word| word.to_le_bytes().contains(&0))? + 1);
+    let mut bytes = Vec::with_capacity(4 * text.len());
+    bytes.extend(text.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0));
+    Some((String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()), rest))
+}
+
+/// The words of a string, its terminator included.
+pub fn string_words(text: &str) -> impl Iterator<Item = u32> {
+    let (whole, rest) = text.as_bytes().as_chunks::<4>();
+    let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
+    whole.iter().map(|&bytes| u32::from_le_bytes(bytes)).chain([last])
+}
+
+/// A run of instructions that is being written.
+#[derive(Default)]
+pub struct Section {
+    pub words: Vec<u32>,
+    /// An instruction that has more words than its count can say.
+    pub overlong: Option<Op>,
+}
+
+impl Section {
+    #[inline]
+    pub fn emit(&mut self, op: Op, operands: &[u32]) {
+        self.emit_with(op, operands, []);
+    }
+
+    #[inline]
+    pub fn emit_with(&mut self, op: Op, first: &[u32], rest: impl IntoIterator<Item = u32>) {
+        let start = self.words.len();
+        self.words.push(0);
+        self.words.extend_from_slice(first);
+        self.words.extend(rest);
+        match u16::try_from(self.words.len() - start) {
+            Ok(count) => self.words[start] = u32::from(count) << 16 | op as u32,
+            Err(_) => self.overlong = Some(op),
+        }
+    }
+
+    /// Moves another section's instructions to the end of this one.
+    pub fn append(&mut self, other: &mut Self) {
+        self.words.append(&mut other.words);
+        self.overlong = self.overlong.or(other.overlong);
+    }
+}

@@ -1,0 +1,69 @@
+//! Why a module could not be read or written.
+
+use thiserror::Error;
+
+/// Why some words are not a module that [`read`](crate::read) takes.
+#[derive(Debug, Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The input is not SPIR-V at all.
+    #[error("not SPIR-V: {0}")]
+    NotSpirv(&'static str),
+    /// The header names a version that the reader does not know.
+    #[error("SPIR-V {major}.{minor} is not supported; 1.0 to 1.6 are")]
+    Version {
+        /// The number before the dot.
+        major: u8,
+        /// The number after it.
+        minor: u8,
+    },
+    /// The grammar lacks an opcode, so its ids cannot be told from its literals.
+    #[error("word {word}: unknown opcode {opcode}")]
+    UnknownOpcode {
+        /// The offset of the instruction.
+        word: usize,
+        /// Its opcode.
+        opcode: u32,
+    },
+    /// An instruction breaks a rule of SPIR-V, exceeds a limit, or is not for shaders.
+    #[error("word {word}: {place}: {problem}")]
+    Instruction {
+        /// The offset of the instruction.
+        word: usize,
+        /// Its result and opcode, as in `%7 = OpLoad`.
+        place: String,
+        /// What is wrong.
+        problem: String,
+    },
+    /// The module as a whole breaks a rule.
+    #[error("invalid module: {0}")]
+    Invalid(String),
+}
+
+/// Why [`write`](crate::write) cannot say a module in SPIR-V.
+#[derive(Debug, Error)]
+#[non_exhaustive]
+pub enum WriteError {
+    /// The IR needs the `prepare` pipeline first.
+    #[error("{place}: {what} cannot be written as SPIR-V; run the `prepare` pipeline first")]
+    NotPrepared {
+        /// The function.
+        place: String,
+        /// What it holds.
+        what: &'static str,
+    },
+    /// Functions call each other in a cycle.
+    #[error("SPIR-V does not allow recursion: {}", .cycle.join(" -> "))]
+    Recursion {
+        /// The functions' names, the first again at the end.
+        cycle: Vec<String>,
+    },
+    /// SPIR-V has no way to say something.
+    #[error("{place}: {problem}")]
+    Unsupported {
+        /// The function, or `module`.
+        place: String,
+        /// What it cannot say.
+        problem: String,
+    },
+}

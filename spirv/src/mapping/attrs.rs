@@ -1,0 +1,138 @@
+//! Decorations, execution modes and control masks as attributes.
+//!
+//! One that has no row here keeps the grammar's name, in kebab case.
+
+use nir::{Flags, Interpolation, Known};
+
+use super::Table;
+use crate::grammar::{Decoration, Enumerant, ExecutionMode, FunctionControl, Kind, LoopControl, SelectionControl};
+
+pub const DECORATIONS: Table<Known> = Table(&[
+    (Decoration::Location, Known::Location),
+    (Decoration::Offset, Known::Offset),
+    (Decoration::DescriptorSet, Known::Set),
+    (Decoration::Binding, Known::Binding),
+    (Decoration::BuiltIn, Known::BuiltIn),
+    (Decoration::Block, Known::Block),
+    (Decoration::ArrayStride, Known::Stride),
+    (Decoration::MatrixStride, Known::MatrixStride),
+    (Decoration::RowMajor, Known::RowMajor),
+    (Decoration::ColMajor, Known::ColumnMajor),
+    (Decoration::BufferBlock, Known::BufferBlock),
+    (Decoration::Component, Known::Component),
+    (Decoration::Centroid, Known::Centroid),
+    (Decoration::Sample, Known::Sample),
+    (Decoration::Patch, Known::Patch),
+    (Decoration::Invariant, Known::Invariant),
+    (Decoration::NonWritable, Known::ReadOnly),
+    (Decoration::NonReadable, Known::WriteOnly),
+    (Decoration::Volatile, Known::Volatile),
+    (Decoration::Coherent, Known::Coherent),
+    (Decoration::Restrict, Known::Restrict),
+    (Decoration::Aliased, Known::Aliased),
+    (Decoration::RelaxedPrecision, Known::Relaxed),
+    (Decoration::SpecId, Known::Id),
+]);
+
+pub const INTERPOLATIONS: Table<Interpolation> =
+    Table(&[(Decoration::Flat, Interpolation::Flat), (Decoration::NoPerspective, Interpolation::Linear)]);
+
+/// The decorations that are flags on an instruction.
+pub const FLAGS: Table<Flags> = Table(&[
+    (Decoration::RelaxedPrecision, Flags::RELAXED),
+    (Decoration::NoContraction, Flags::EXACT),
+    (Decoration::NonUniform, Flags::NONUNIFORM),
+    (Decoration::NoSignedWrap, Flags::NSW),
+    (Decoration::NoUnsignedWrap, Flags::NUW),
+]);
+
+/// The writer takes `LocalSizeId` where the arguments are values.
+pub const EXECUTION_MODES: Table<Known> = Table(&[
+    (ExecutionMode::LocalSize, Known::WorkGroupSize),
+    (ExecutionMode::LocalSizeId, Known::WorkGroupSize),
+    (ExecutionMode::SignedZeroInfNanPreserve, Known::PreserveSpecials),
+    (ExecutionMode::DenormPreserve, Known::PreserveDenormals),
+    (ExecutionMode::DenormFlushToZero, Known::FlushDenormals),
+    (ExecutionMode::RoundingModeRTE, Known::RoundToEven),
+    (ExecutionMode::RoundingModeRTZ, Known::RoundToZero),
+    (ExecutionMode::FPFastMathDefault, Known::FastMathDefault),
+]);
+
+/// A mask of hints. Two of its bits are attributes of their own.
+pub struct Control {
+    pub kind: Kind,
+    pub bits: Table<Known>,
+    /// The attribute that holds the other bits and their operands.
+    pub rest: &'static str,
+}
+
+pub const FUNCTION_CONTROL: Control = Control {
+    kind: Kind::FunctionControl,
+    bits: Table(&[(FunctionControl::Inline, Known::Inline), (FunctionControl::DontInline, Known::DontInline)]),
+    rest: "function-control",
+};
+
+pub const LOOP_CONTROL: Control = Control {
+    kind: Kind::LoopControl,
+    bits: Table(&[(LoopControl::Unroll, Known::Unroll), (LoopControl::DontUnroll, Known::DontUnroll)]),
+    rest: "loop-control",
+};
+
+pub const SELECTION_CONTROL: Control = Control {
+    kind: Kind::SelectionControl,
+    bits: Table(&[(SelectionControl::Flatten, Known::Flatten), (SelectionControl::DontFlatten, Known::DontFlatten)]),
+    rest: "selection-control",
+};
+
+/// The key of the `LinkageAttributes` decoration.
+pub const LINKAGE: &str = "linkage-attributes";
+/// The module's major and minor version.
+pub const VERSION: &str = "spirv-version";
+/// The module's capabilities, as words. Without it the writer infers them.
+pub const CAPABILITIES: &str = "capabilities";
+/// The module's extensions, as texts.
+pub const EXTENSIONS: &str = "extensions";
+/// The module's addressing model and memory model, as words.
+pub const MEMORY_MODEL: &str = "memory-model";
+/// The full name of the instruction set that the debug nodes come from.
+pub const DEBUG_SET: &str = "debug-info";
+
+/// `OriginUpperLeft` is `origin-upper-left`, and `FPFastMathMode` is `fp-fast-math-mode`.
+pub fn kebab_case(name: &str) -> String {
+    let letters = name.as_bytes();
+    let mut kebab = String::with_capacity(name.len() + 4);
+    for (at, letter) in letters.iter().enumerate() {
+        let starts_word =
+            || !letters[at - 1].is_ascii_uppercase() || letters.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        if at > 0 && letter.is_ascii_uppercase() && starts_word() {
+            kebab.push('-');
+        }
+        kebab.push(letter.to_ascii_lowercase().into());
+    }
+    kebab
+}
+
+/// Undoes [`kebab_case`].
+pub fn enumerant_of_key(kind: Kind, key: &str) -> Option<&'static Enumerant> {
+    let letters = || key.bytes().filter(|&letter| letter != b'-');
+    let count = letters().count();
+    let is_named = |name: &str| name.len() == count && name.bytes().map(|it| it.to_ascii_lowercase()).eq(letters());
+    kind.enumerants().iter().find(|enumerant| is_named(enumerant.name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_decoration_and_mode_has_a_key_of_its_own() {
+        for (kind, known) in [(Kind::Decoration, DECORATIONS), (Kind::ExecutionMode, EXECUTION_MODES)] {
+            for enumerant in kind.enumerants().iter().filter(|enumerant| known.to_ir(enumerant.value).is_none()) {
+                let key = kebab_case(enumerant.name);
+                assert_eq!(Known::from_name(&key), None, "{key}");
+                assert_eq!(enumerant_of_key(kind, &key).map(|found| found.value), Some(enumerant.value), "{key}");
+                assert!(kind == Kind::Decoration || enumerant_of_key(Kind::Decoration, &key).is_none(), "{key}");
+            }
+        }
+    }
+}

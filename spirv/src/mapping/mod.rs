@@ -1,0 +1,131 @@
+//! How SPIR-V's words and the IR's correspond. Each table serves both the reader and the writer.
+
+pub mod alu;
+pub mod attrs;
+pub mod effects;
+pub mod intrinsics;
+pub mod texture;
+
+use nir::{Aspect, Dim, ImageUsage, Mode, Stage};
+
+use crate::grammar::{self, ExecutionModel, StorageClass};
+
+/// An instruction of the core or of `GLSL.std.450`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    Core(grammar::Op),
+    Glsl(u32),
+}
+
+/// Pairs of a SPIR-V number and what the IR calls it.
+pub struct Table<T: 'static>(pub &'static [(u32, T)]);
+
+impl<T: Copy + PartialEq> Table<T> {
+    #[inline]
+    pub fn to_ir(&self, word: u32) -> Option<T> {
+        self.0.iter().find(|row| row.0 == word).map(|row| row.1)
+    }
+
+    #[inline]
+    pub fn to_spirv(&self, value: T) -> Option<u32> {
+        self.0.iter().find(|row| row.1 == value).map(|row| row.0)
+    }
+}
+
+impl<T: bitflags::Flags + Copy> Table<T> {
+    /// The flags for those of a mask's bits that have rows, and the bits that have none.
+    pub fn flags_of(&self, mask: u32) -> (T, u32) {
+        let rows = self.0.iter().filter(|row| mask & row.0 != 0);
+        rows.fold((T::empty(), mask), |(flags, rest), row| (flags.union(row.1), rest & !row.0))
+    }
+
+    /// The mask for some flags. A row of several flags comes before the rows of its parts.
+    pub fn mask_of(&self, mut flags: T) -> u32 {
+        self.0.iter().fold(0, |mask, &(bit, row)| {
+            let is_set = flags.contains(row);
+            if is_set {
+                flags.remove(row);
+            }
+            if is_set { mask | bit } else { mask }
+        })
+    }
+}
+
+pub const MODES: Table<Mode> = Table(&[
+    (StorageClass::Function, Mode::Function),
+    (StorageClass::Input, Mode::Input),
+    (StorageClass::Output, Mode::Output),
+    (StorageClass::Uniform, Mode::Uniform),
+    (StorageClass::UniformConstant, Mode::Handle),
+    (StorageClass::StorageBuffer, Mode::Storage),
+    (StorageClass::Private, Mode::Private),
+    (StorageClass::Workgroup, Mode::Workgroup),
+    (StorageClass::PushConstant, Mode::PushConstant),
+    (StorageClass::PhysicalStorageBuffer, Mode::Device),
+    (StorageClass::Image, Mode::Texel),
+    (StorageClass::TaskPayloadWorkgroupEXT, Mode::TaskPayload),
+    (StorageClass::RayPayloadKHR, Mode::RayPayload),
+    (StorageClass::IncomingRayPayloadKHR, Mode::IncomingRayPayload),
+    (StorageClass::HitAttributeKHR, Mode::HitAttribute),
+    (StorageClass::CallableDataKHR, Mode::CallableData),
+    (StorageClass::IncomingCallableDataKHR, Mode::IncomingCallableData),
+    (StorageClass::ShaderRecordBufferKHR, Mode::ShaderRecord),
+    (StorageClass::HitObjectAttributeEXT, Mode::HitObjectAttribute),
+    (StorageClass::HitObjectAttributeNV, Mode::HitObjectAttributeNv),
+    (StorageClass::TileImageEXT, Mode::TileImage),
+    (StorageClass::TileAttachmentQCOM, Mode::TileAttachment),
+    (StorageClass::NodePayloadAMDX, Mode::NodePayload),
+    (StorageClass::AtomicCounter, Mode::AtomicCounter),
+]);
+
+pub const STAGES: Table<Stage> = Table(&[
+    (ExecutionModel::Vertex, Stage::Vertex),
+    (ExecutionModel::TessellationControl, Stage::TessControl),
+    (ExecutionModel::TessellationEvaluation, Stage::TessEval),
+    (ExecutionModel::Geometry, Stage::Geometry),
+    (ExecutionModel::Fragment, Stage::Fragment),
+    (ExecutionModel::GLCompute, Stage::Kernel),
+    (ExecutionModel::TaskEXT, Stage::Task),
+    (ExecutionModel::MeshEXT, Stage::Mesh),
+    (ExecutionModel::TaskNV, Stage::TaskNv),
+    (ExecutionModel::MeshNV, Stage::MeshNv),
+    (ExecutionModel::RayGenerationKHR, Stage::RayGeneration),
+    (ExecutionModel::IntersectionKHR, Stage::Intersection),
+    (ExecutionModel::AnyHitKHR, Stage::AnyHit),
+    (ExecutionModel::ClosestHitKHR, Stage::ClosestHit),
+    (ExecutionModel::MissKHR, Stage::Miss),
+    (ExecutionModel::CallableKHR, Stage::Callable),
+]);
+
+pub const DIMS: Table<Dim> = Table(&[
+    (grammar::Dim::Dim1D, Dim::D1),
+    (grammar::Dim::Dim2D, Dim::D2),
+    (grammar::Dim::Dim3D, Dim::D3),
+    (grammar::Dim::Cube, Dim::Cube),
+    (grammar::Dim::Rect, Dim::Rect),
+    (grammar::Dim::Buffer, Dim::Buffer),
+    (grammar::Dim::SubpassData, Dim::Subpass),
+    (grammar::Dim::TileImageDataEXT, Dim::Tile),
+]);
+
+/// The `Depth` operand of `OpTypeImage`.
+pub const ASPECTS: Table<Aspect> = Table(&[(0, Aspect::Color), (1, Aspect::Depth), (2, Aspect::Unknown)]);
+
+/// The `Sampled` operand of `OpTypeImage`.
+pub const USAGES: Table<ImageUsage> =
+    Table(&[(0, ImageUsage::Unknown), (1, ImageUsage::Sampled), (2, ImageUsage::Storage)]);
+
+/// The extended instruction set whose instructions are ALU ops.
+pub const GLSL_SET: &str = "GLSL.std.450";
+/// How the name of the extended instruction set for debug information starts.
+pub const DEBUG_SET_PREFIX: &str = "NonSemantic.Shader.DebugInfo.";
+/// How the name of a set that changes nothing that a shader computes starts.
+pub const NON_SEMANTIC_PREFIX: &str = "NonSemantic.";
+/// The component of `OpVectorShuffle` that is undefined.
+pub const UNDEFINED_LANE: u32 = u32::MAX;
+
+/// Whether a source variable on this instruction is a `DebugDeclare`, and not a `DebugValue`.
+pub fn declares_storage(module: &nir::Module, data: &nir::InstData) -> bool {
+    let is_pointer = || module.as_pointer(data.ty).is_some_and(|pointer| pointer.mode != Mode::Device);
+    data.op == nir::Op::Deref(nir::Deref::Local) || (data.op == nir::Op::Param && is_pointer())
+}

@@ -1,0 +1,196 @@
+//! Debug information, which goes to the IR's side tables.
+
+use nir::{Arg, ConstKind, DebugId, InstId, Location, LocationId, Symbol, TypeId, Value};
+use rustc_hash::FxHashMap;
+
+use super::ids::{Def, Set};
+use super::{Problem, Reader, Result, exactly, split};
+use crate::binary::{Id, Instruction};
+use crate::grammar::{DebugInfo, Kind, Layout, Op};
+
+#[derive(Default)]
+pub struct Debug<'a> {
+    /// Nodes whose operands may come later, and each `DebugInlinedAt`.
+    unfinished: Vec<(Instruction<'a>, Option<DebugId>)>,
+    /// The nodes of the files that `OpLine`s name.
+    files: FxHashMap<Symbol, DebugId>,
+    current: Location,
+    /// `None` while `current` says nothing.
+    pub location: Option<LocationId>,
+}
+
+impl Debug<'_> {
+    /// Lines and scopes end with their block.
+    pub fn leave_block(&mut self) {
+        (self.current, self.location) = Default::default();
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn add_node(&mut self, kind: &str, args: Vec<Arg>) -> DebugId {
+        let kind = self.module.symbol(kind);
+        self.module.add_debug_node(kind, args)
+    }
+
+    /// Keeps `OpSource` and its like.
+    pub(super) fn source(&mut self, inst: Instruction) -> Result {
+        let args = self.args(inst.op.layout(), inst.operands, None)?;
+        self.add_node(inst.op.name(), args.into_vec());
+        Ok(())
+    }
+
+    /// Keeps the name of a type or constant, which is interned and so has no name of its own.
+    pub(super) fn keep_name(&mut self, named: Arg, name: Option<Symbol>) {
+        if let Some(name) = name {
+            self.add_node(Op::Name.name(), vec![named, Arg::Text(name)]);
+        }
+    }
+
+    /// Reads an extended instruction outside any function.
+    pub(super) fn declare_debug_node(&mut self, inst: Instruction<'a>) -> Result {
+        let ([set, number], _) = split(inst.operands)?;
+        let Def::Import(_, set) = self.ids.get(set) else { return Err(Problem::NotA(set, "an instruction set")) };
+        let kind = match (set, number) {
+            (Set::Glsl, _) => return Err(Problem::Rule("it is not supported outside a function")),
+            (Set::Dropped, _) | (Set::DebugInfo, DebugInfo::DebugInlinedVariable) => return Ok(()),
+            (Set::DebugInfo, DebugInfo::DebugInlinedAt) => {
+                self.debug.unfinished.push((inst, None));
+                return Ok(());
+            }
+            (Set::DebugInfo, _) => Kind::DebugInfo.by_value(number).map_or(Op::ExtInst.name(), |known| known.name),
+            (Set::Opaque, _) => Op::ExtInst.name(),
+        };
+        let node = self.add_node(kind, Vec::new());
+        self.debug.unfinished.push((inst, Some(node)));
+        self.ids.define(inst.id, Def::Debug(node))
+    }
+
+    pub(super) fn finish_debug_nodes(&mut self) -> Result {
+        for (inst, node) in std::mem::take(&mut self.debug.unfinished) {
+            self.at = inst.at;
+            let Some(node) = node else {
+                self.inlined_at(inst)?;
+                continue;
+            };
+            let args = if &self.module[self.module[node].kind] == Op::ExtInst.name() {
+                self.args(inst.op.layout(), inst.operands, None)?
+            } else {
+                self.args(Layout::IDS, &inst.operands[2..], None)?
+            };
+            self.module[node].args = args.into_iter().map(|arg| self.as_number(arg).map_or(arg, Arg::Number)).collect();
+        }
+        Ok(())
+    }
+
+    /// Non-semantic instructions have no literals, so they give each number as a `u32` constant.
+    fn as_number(&self, arg: Arg) -> Option<u32> {
+        let Arg::Value(Value::Const(id)) = arg else { return None };
+        match self.module[id] {
+            nir::Constant { ty: TypeId::U32, kind: ConstKind::Scalar(bits), .. } => Some(bits as u32),
+            _ => None,
+        }
+    }
+
+    fn number(&self, id: Id) -> u32 {
+        self.ids.value(id).ok().and_then(|value| self.module.bits(value)).unwrap_or(0) as u32
+    }
+
+    fn node(&self, id: Id) -> Option<DebugId> {
+        if let Def::Debug(node) = self.ids.get(id) { Some(node) } else { None }
+    }
+
+    fn call_site(&self, id: Option<&Id>) -> Option<LocationId> {
+        if let Def::InlinedAt(location) = self.ids.get(*id?) { Some(location) } else { None }
+    }
+
+    fn inlined_at(&mut self, inst: Instruction) -> Result {
+        let ([_, _, line, scope], outer) = split(inst.operands)?;
+        let mut location = Location::default();
+        (location.scope, location.inlined_at) = (self.node(scope), self.call_site(outer.first()));
+        let scope_args = location.scope.map_or(&[][..], |scope| &self.module[scope].args);
+        location.file = scope_args.iter().take(3).find_map(|&arg| match arg {
+            Arg::Debug(node) if &self.module[self.module[node].kind] == "DebugSource" => Some(node),
+            _ => None,
+        });
+        location.line = location.file.map_or(0, |_| self.number(line));
+        self.ids.define(inst.id, Def::InlinedAt(self.module.intern_location(location)))
+    }
+
+    /// Reads `OpLine` or `OpNoLine`.
+    pub(super) fn line(&mut self, inst: Instruction) -> Result {
+        if inst.op == Op::NoLine {
+            self.set_line(None, [0; 4]);
+            return Ok(());
+        }
+        let [file, line, column] = exactly(inst.operands)?;
+        let Def::String(name) = self.ids.get(file) else { return Err(Problem::NotA(file, "a string")) };
+        let file = self.debug.files.get(&name).copied();
+        let file = file.unwrap_or_else(|| self.add_node(Op::String.name(), vec![Arg::Text(name)]));
+        self.debug.files.insert(name, file);
+        self.set_line(Some(file), [line, 0, column, 0]);
+        Ok(())
+    }
+
+    fn set_line(&mut self, file: Option<DebugId>, numbers: [u32; 4]) {
+        let current = &mut self.debug.current;
+        let numbers = if file.is_some() && numbers[1] != 0 { numbers } else { [numbers[0], 0, numbers[2], 0] };
+        current.file = file;
+        [current.line, current.end_line, current.column, current.end_column] = file.map_or([0; 4], |_| numbers);
+        self.update_location();
+    }
+
+    fn set_scope(&mut self, scope: Option<DebugId>, inlined_at: Option<LocationId>) {
+        (self.debug.current.scope, self.debug.current.inlined_at) = (scope, inlined_at);
+        self.update_location();
+    }
+
+    fn update_location(&mut self) {
+        let current = self.debug.current;
+        self.debug.location = (current != Location::default()).then(|| self.module.intern_location(current));
+    }
+
+    /// Reads a debug instruction inside a function. One that the IR has no place for is dropped.
+    pub(super) fn debug_instruction(&mut self, number: u32, operands: &[u32]) {
+        match (number, operands) {
+            (DebugInfo::DebugScope, [scope, rest @ ..]) => {
+                self.set_scope(self.node(*scope), self.call_site(rest.first()))
+            }
+            (DebugInfo::DebugNoScope, _) => self.set_scope(None, None),
+            (DebugInfo::DebugLine, &[file, line, end_line, column, end_column]) => {
+                self.set_line(self.node(file), [line, end_line, column, end_column].map(|id| self.number(id)));
+            }
+            (DebugInfo::DebugNoLine, _) => self.set_line(None, [0; 4]),
+            (DebugInfo::DebugFunctionDefinition, &[node, function]) => {
+                if let Ok(function) = self.ids.function(function) {
+                    self.module[function].debug = self.node(node);
+                }
+            }
+            (DebugInfo::DebugDeclare | DebugInfo::DebugValue, &[variable, value, expression]) => {
+                let is_plain = self.node(expression).is_some_and(|node| self.module[node].args.is_empty());
+                if let (true, Def::Value(Value::Inst(inst))) = (is_plain, self.ids.get(value)) {
+                    self.attach_variable(inst, self.node(variable), number == DebugInfo::DebugDeclare);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn attach_variable(&mut self, inst: InstId, variable: Option<DebugId>, is_address: bool) {
+        let mut note = self.body.note(inst);
+        if is_address == crate::mapping::declares_storage(&self.module, &self.body[inst]) && note.variable.is_none() {
+            note.variable = variable;
+            note.location = if is_address { self.debug.location } else { note.location };
+            self.body.set_note(inst, note);
+        }
+    }
+
+    /// Gives an instruction the current location.
+    #[inline]
+    pub(super) fn locate(&mut self, inst: InstId) {
+        if self.debug.location.is_some() {
+            let mut note = self.body.note(inst);
+            note.location = self.debug.location;
+            self.body.set_note(inst, note);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Functions: their declarations, and where their blocks lie.
+
+use std::ops::Range;
+
+use nir::{Arg, Body, Flags, FuncId, Function, InstId, Scalar, TypeId};
+use rustc_hash::FxHashSet;
+
+use super::cfg::Block;
+use super::ids::Def;
+use super::{Problem, Reader, Result, exactly, split, structure};
+use crate::binary::{Id, Instruction};
+use crate::grammar::Op;
+use crate::mapping::attrs::{FUNCTION_CONTROL, LINKAGE};
+
+/// A function whose body is yet to be read, since it may call later ones.
+struct Outline {
+    id: FuncId,
+    words: Range<usize>,
+    params: Vec<Id>,
+    blocks: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Functions<'a> {
+    outlines: Vec<Outline>,
+    blocks: Vec<Block<'a>>,
+    /// The results that are 64-bit integers: an `OpSwitch` cannot be decoded without knowing.
+    wide: FxHashSet<Id>,
+}
+
+impl<'a> Reader<'a> {
+    /// Declares a function and finds its blocks. Gives the offset after its end.
+    pub(super) fn declare_function(&mut self, header: Instruction<'a>, functions: &mut Functions<'a>) -> Result<usize> {
+        let id = self.signature(header)?;
+        let has_wide = self.types.scalars.iter().any(|scalar| matches!(scalar, Scalar::I64 | Scalar::U64));
+        let (first_block, mut params) = (functions.blocks.len(), Vec::new());
+        let (mut open, mut at): (Option<Block>, _) = (None, header.end);
+        loop {
+            if at == self.words.len() {
+                return Err(header.error("the file ends inside this function").into());
+            }
+            let inst = self.visit(at)?;
+            at = inst.end;
+            if has_wide
+                && matches!(self.ids.get(inst.ty), Def::Type(ty) if ty.scalar().is_some_and(|it| it.bits() == 64))
+            {
+                functions.wide.insert(inst.id);
+            }
+            match (inst.op, &mut open) {
+                (Op::FunctionEnd, None) => break,
+                (Op::FunctionParameter, None) if functions.blocks.len() == first_block => params.push(inst.id),
+                (Op::Label, None) => {
+                    self.ids.define(inst.id, Def::Block(functions.blocks.len() as u32))?;
+                    open = Some(Block::new(inst));
+                }
+                (Op::Line | Op::NoLine | Op::Nop | Op::ExtInst, _) => {}
+                (_, None) => return Err(Problem::Rule("it is not inside a block")),
+                (Op::Label | Op::Function | Op::FunctionEnd, _) => {
+                    return Err(Problem::Rule("the block before it has no terminator"));
+                }
+                (Op::Phi, Some(block)) => block.phis.end = inst.end,
+                (Op::SelectionMerge | Op::LoopMerge, Some(block)) => block.merge = Some(inst),
+                (op, Some(block)) if is_terminator(op) => {
+                    block.terminator = inst;
+                    if let (Op::Switch, [selector, ..]) = (op, inst.operands) {
+                        let is_wide_constant = self.ids.value(*selector).is_ok_and(|value| self.is_wide(value));
+                        block.has_wide_cases = is_wide_constant || functions.wide.contains(selector);
+                    }
+                    functions.blocks.extend(open.take());
+                }
+                _ => {}
+            }
+        }
+        if params.len() != self.module[id].params.len() {
+            return Err(header.error("its parameters are not as many as its type says").into());
+        }
+        let blocks = first_block..functions.blocks.len();
+        functions.outlines.push(Outline { id, words: header.at..at, params, blocks });
+        Ok(at)
+    }
+
+    fn signature(&mut self, header: Instruction) -> Result<FuncId> {
+        let [control, ty] = exactly(header.operands)?;
+        let Def::FunctionType(at) = self.ids.get(ty) else { return Err(Problem::NotA(ty, "a function type")) };
+        let ([result], params) = split(Instruction::decode(self.words, at as usize)?.operands)?;
+        let params = params.iter().map(|&param| self.ids.ty(param)).collect::<Result<Vec<TypeId>>>()?;
+        if params.len() > MAX_PARAMS {
+            return Err(Problem::Rule("it has more than 255 parameters, which is SPIR-V's limit"));
+        }
+        let mut function = Function::new(params, self.ids.ty(result)?);
+        let mut described = self.describe(header.id, Flags::empty())?;
+        self.hints(&FUNCTION_CONTROL, &[control], &mut described.attrs)?;
+        (function.name, function.attrs) = (described.name, self.module.intern_attrs(described.attrs));
+        let linkage =
+            self.module.find_symbol(LINKAGE).and_then(|key| self.module[function.attrs].get(nir::Key::Other(key)));
+        function.exported = matches!(linkage, Some(&[_, Arg::Word(kind)]) if &self.module[kind] != "Import");
+        let id = self.module.add_function(function);
+        self.ids.define(header.id, Def::Function(id))?;
+        Ok(id)
+    }
+
+    pub(super) fn define_functions(&mut self, functions: &Functions<'a>) -> Result {
+        for outline in functions.outlines.iter().filter(|outline| !outline.blocks.is_empty()) {
+            self.at = outline.words.start;
+            self.body = Body::with_capacity(&self.module[outline.id].params, outline.words.len() / 4);
+            self.debug.leave_block();
+            let params: Vec<InstId> = self.body.params().collect();
+            params.into_iter().zip(&outline.params).try_for_each(|(param, &id)| self.adopt(param, id))?;
+            structure::build(self, &functions.blocks[outline.blocks.clone()], outline.blocks.start)?;
+            self.ids.forget_locals();
+            self.module[outline.id].body = Some(Box::new(std::mem::replace(&mut self.body, Body::new(&[]))));
+        }
+        Ok(())
+    }
+}
+
+const MAX_PARAMS: usize = 255;
+
+fn is_terminator(op: Op) -> bool {
+    let is_exit = matches!(op, Op::Return | Op::ReturnValue | Op::Kill | Op::TerminateInvocation | Op::Unreachable);
+    matches!(op, Op::Branch | Op::BranchConditional | Op::Switch) || is_exit || op.ends_invocation()
+}

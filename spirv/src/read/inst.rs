@@ -1,0 +1,231 @@
+//! The instructions of a block.
+
+use nir::{
+    AluOp, Arg, AttrsId, BlockId, Deref, InstData, InstId, Intrinsic, Lanes, Member, Memory, Scalar, Shape, Src,
+    TypeId, Value,
+};
+
+use super::ids::{Def, Set, Srcs};
+use super::{Problem, Reader, Result, exactly, split};
+use crate::binary::{Id, Instruction};
+use crate::grammar::{Glsl, MemoryAccess, Op, ResultForm};
+use crate::mapping::{Code, UNDEFINED_LANE, alu, effects, intrinsics, texture};
+
+impl<'a> Reader<'a> {
+    /// Reads an instruction onto the end of a block. Phis and control flow are read elsewhere.
+    pub(super) fn instruction(&mut self, inst: Instruction<'a>, at: BlockId) -> Result {
+        match (inst.op, inst.operands) {
+            (Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::Nop, _) => return Ok(()),
+            (Op::Line | Op::NoLine, _) => return self.line(inst),
+            (Op::Undef, _) => return self.ids.define_local(inst.id, Value::Undef(self.ids.ty(inst.ty)?)),
+            (Op::CopyMemory, _) if self.copy_memory(inst, at)? => return Ok(()),
+            (Op::ExtInst, &[set, number, ref operands @ ..]) => match (self.ids.get(set), number) {
+                (Def::Import(_, Set::Dropped), _) => return Ok(()),
+                (Def::Import(_, Set::DebugInfo), _) => {
+                    self.debug_instruction(number, operands);
+                    return Ok(());
+                }
+                (Def::Import(_, Set::Glsl), Glsl::Modf) => return self.split_float(AluOp::Modf, inst, at),
+                (Def::Import(_, Set::Glsl), Glsl::Frexp) => return self.split_float(AluOp::Frexp, inst, at),
+                (Def::Import(..), _) => {}
+                _ => return Err(Problem::NotA(set, "an instruction set")),
+            },
+            _ => {}
+        }
+        let has_result = inst.op.result() == ResultForm::Typed;
+        let (ty, mut srcs) = (if has_result { self.ids.ty(inst.ty)? } else { TypeId::VOID }, Srcs::new());
+        let data = self.operation(inst, ty, &mut srcs)?;
+        let added = self.append(at, data, &srcs);
+        if has_result { self.adopt(added, inst.id) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn append(&mut self, at: BlockId, data: InstData, srcs: &[Src]) -> InstId {
+        let inst = self.body.append(at, data, srcs);
+        self.locate(inst);
+        inst
+    }
+
+    /// Makes an id stand for an instruction, which takes the id's name and decorations.
+    #[inline]
+    pub(super) fn adopt(&mut self, inst: InstId, id: Id) -> Result {
+        if self.annotations.has(id) {
+            let (mut data, mut note) = (self.body[inst], self.body.note(inst));
+            let described = self.describe(id, data.op.allowed_flags(data.ty))?;
+            data.flags |= described.flags;
+            data.attrs = self.module.intern_attrs(described.attrs);
+            note.name = described.name.filter(|_| data.ty != TypeId::VOID);
+            self.body.set_data(inst, data);
+            self.body.set_note(inst, note);
+        }
+        self.ids.define_local(id, inst.into())
+    }
+
+    /// Makes an id stand for a value, through a `mov` if it has a name or decorations to keep.
+    pub(super) fn copy(&mut self, value: Value, id: Id, at: BlockId) -> Result {
+        if !self.annotations.has(id) {
+            return self.ids.define_local(id, value);
+        }
+        let ty = self.body.type_of(&self.module, value);
+        let copy = self.append(at, InstData::new(AluOp::Mov, ty), &[value.into()]);
+        self.adopt(copy, id)
+    }
+
+    /// What an instruction does, with its sources added to `srcs`.
+    pub(super) fn operation(&mut self, inst: Instruction<'a>, ty: TypeId, srcs: &mut Srcs) -> Result<InstData> {
+        let known = self.known_operation(inst, ty, srcs)?;
+        // Ordinary opcodes also work on types that the IR does not know, such as cooperative matrices.
+        let fits = |data: &InstData| !self.types.has_opaque || self.body.check_types(&self.module, data, srcs).is_ok();
+        if let Some(data) = known.filter(|data| matches!(inst.op, Op::FunctionCall | Op::Variable) || fits(data)) {
+            return Ok(data);
+        }
+        if !inst.op.is_operation() {
+            return Err(Problem::Rule("it is not supported here"));
+        }
+        srcs.clear();
+        self.opaque(inst, ty, srcs)
+    }
+
+    fn known_operation(&mut self, inst: Instruction, ty: TypeId, srcs: &mut Srcs) -> Result<Option<InstData>> {
+        let (code, operands) = self.code(inst);
+        let op: nir::Op = match inst.op {
+            Op::CompositeExtract => self.with_path(operands, 1, srcs).map(|()| AluOp::Extract)?.into(),
+            Op::CompositeInsert => {
+                self.with_path(operands, 2, srcs)?;
+                srcs.swap(0, 1);
+                AluOp::Insert.into()
+            }
+            Op::VectorShuffle => return self.shuffle(operands, ty, srcs),
+            Op::VectorExtractDynamic => self.ids.push_values(operands, srcs).map(|()| AluOp::Extract)?.into(),
+            Op::VectorInsertDynamic => self.ids.push_values(operands, srcs).map(|()| AluOp::Insert)?.into(),
+            Op::Variable => self.ids.push_values(split::<1>(operands)?.1, srcs).map(|()| Deref::Local)?.into(),
+            Op::ConvertUToPtr | Op::ConvertPtrToU => self.ids.push_values(operands, srcs).map(|()| Deref::Cast)?.into(),
+            Op::Bitcast => {
+                self.ids.push_values(operands, srcs)?;
+                let mut types = srcs.iter().map(|src| self.body.type_of(&self.module, src.value)).chain([ty]);
+                if types.any(|ty| self.module.as_pointer(ty).is_some()) {
+                    Deref::Cast.into()
+                } else {
+                    AluOp::Bitcast.into()
+                }
+            }
+            Op::FunctionCall => {
+                let ([callee], arguments) = split(operands)?;
+                self.ids.push_values(arguments, srcs)?;
+                nir::Op::Call(self.ids.function(callee)?)
+            }
+            _ => return self.table_operation(code, operands, ty, srcs),
+        };
+        Ok(Some(InstData::new(op, ty)))
+    }
+
+    /// The code of an instruction, and its own operands.
+    fn code<'w>(&self, inst: Instruction<'w>) -> (Code, &'w [u32]) {
+        match (inst.op, inst.operands) {
+            (Op::ExtInst, [set, number, operands @ ..]) if matches!(self.ids.get(*set), Def::Import(_, Set::Glsl)) => {
+                (Code::Glsl(*number), operands)
+            }
+            _ => (Code::Core(inst.op), inst.operands),
+        }
+    }
+
+    fn table_operation(
+        &mut self,
+        code: Code,
+        operands: &[u32],
+        ty: TypeId,
+        srcs: &mut Srcs,
+    ) -> Result<Option<InstData>> {
+        if let Some(op) = alu::to_ir(code) {
+            self.ids.push_values(operands, srcs)?;
+            return Ok(Some(InstData::new(op, ty)));
+        }
+        if let Some(&(_, deref, flags)) = alu::CHAINS.iter().find(|chain| Code::Core(chain.0) == code) {
+            self.ids.push_values(operands, srcs)?;
+            return Ok(Some(InstData::new(deref, ty).with_flags(flags)));
+        }
+        match (intrinsics::to_ir(code), code) {
+            (Some(row), _) => self.intrinsic(row, operands, ty, srcs),
+            (None, Code::Core(op)) => texture::to_ir(op).map_or(Ok(None), |row| self.texture(row, operands, ty, srcs)),
+            (None, Code::Glsl(number)) => Err(Problem::Unknown(crate::grammar::Kind::Glsl, number)),
+        }
+    }
+
+    /// Reads some values, and then literal indices.
+    fn with_path(&mut self, operands: &[u32], values: usize, srcs: &mut Srcs) -> Result {
+        let (values, path) = operands.split_at_checked(values).ok_or(Problem::TooFewOperands)?;
+        self.ids.push_values(values, srcs)?;
+        srcs.extend(path.iter().map(|&index| Src::new(self.module.u32(index))));
+        Ok(())
+    }
+
+    fn shuffle(&mut self, operands: &[u32], ty: TypeId, srcs: &mut Srcs) -> Result<Option<InstData>> {
+        let (vectors, picks) = split::<2>(operands)?;
+        let Some(shape) = Shape::vector(Scalar::U32, picks.len()) else { return Ok(None) };
+        let lanes = Lanes::from_fn(shape, |at| (picks[at] != UNDEFINED_LANE).then_some(picks[at].into()));
+        self.ids.push_values(&vectors, srcs)?;
+        srcs.push(self.module.numeric(&lanes).into());
+        Ok(Some(InstData::new(AluOp::Shuffle, ty)))
+    }
+
+    pub(super) fn opaque(&mut self, inst: Instruction, ty: TypeId, srcs: &mut Srcs) -> Result<InstData> {
+        let args = self.args(inst.op.layout(), inst.operands, Some(srcs))?;
+        let reached = |src: &Src| match self.module.ty(self.body.type_of(&self.module, src.value)) {
+            nir::Type::Pointer(pointer) => pointer.mode.memory(),
+            nir::Type::Struct(_) | nir::Type::Array(_) => Memory::ANY,
+            _ => Memory::empty(),
+        };
+        let calls = args.iter().any(|arg| matches!(arg, Arg::Function(_)));
+        let effects = match self.code(inst).0 {
+            code @ Code::Glsl(_) if alu::to_ir(code).is_some() => effects::COOPERATIVE,
+            _ => effects::of_opaque(inst.op, if calls { Memory::ANY } else { srcs.iter().map(reached).collect() }),
+        };
+        let name = self.module.symbol(inst.op.name());
+        Ok(InstData::new(Intrinsic::Opaque(self.module.intern_opaque(name, args.into_vec(), effects)), ty))
+    }
+
+    fn pointee(&self, pointer: Value) -> Option<TypeId> {
+        let pointer = self.module.as_pointer(self.body.type_of(&self.module, pointer))?;
+        Some(pointer.pointee).filter(|&pointee| pointee != TypeId::VOID)
+    }
+
+    /// Reads `OpCopyMemory` as a load and a store, unless its operands say more than those can.
+    fn copy_memory(&mut self, inst: Instruction, at: BlockId) -> Result<bool> {
+        let ([target, source], masks) = split(inst.operands)?;
+        let (target, source) = (self.ids.value(target)?, self.ids.value(source)?);
+        let Some(ty) = self.pointee(target).or(self.pointee(source)) else { return Ok(false) };
+        let (mut load, mut store) = (InstData::new(Intrinsic::Load, ty), InstData::new(Intrinsic::Store, TypeId::VOID));
+        let Some(rest) = self.memory_operands(masks, MemoryAccess::MakePointerAvailable, &mut store)? else {
+            return Ok(false);
+        };
+        let for_source = if rest.is_empty() { masks } else { rest };
+        let Some([]) = self.memory_operands(for_source, MemoryAccess::MakePointerVisible, &mut load)? else {
+            return Ok(false);
+        };
+        let value = self.append(at, load, &[source.into()]);
+        self.append(at, store, &[target.into(), value.into()]);
+        Ok(true)
+    }
+
+    /// Reads `Modf` or `Frexp`, which store their second result, as the op that gives both.
+    fn split_float(&mut self, op: AluOp, inst: Instruction, at: BlockId) -> Result {
+        let [_, _, value, pointer] = exactly(inst.operands)?;
+        let (value, target) = (self.ids.value(value)?, self.ids.value(pointer)?);
+        let types = [self.ids.ty(inst.ty)?, self.pointee(target).ok_or(Problem::NotA(pointer, "a typed pointer"))?];
+        let pair = match self.types.pairs.get(&types) {
+            Some(&pair) => pair,
+            None => {
+                let pair = self.module.declare_struct(None);
+                self.module.define_struct(pair, types.map(Member::new).into(), AttrsId::NONE)?
+            }
+        };
+        self.types.pairs.insert(types, pair);
+        let both = self.append(at, InstData::new(op, pair), &[value.into()]);
+        let [first, second] = [0, 1].map(|member| {
+            let index = self.module.u32(member as u32);
+            self.append(at, InstData::new(AluOp::Extract, types[member]), &[both.into(), index.into()])
+        });
+        self.append(at, InstData::new(Intrinsic::Store, TypeId::VOID), &[target.into(), second.into()]);
+        self.adopt(first, inst.id)
+    }
+}

@@ -1,0 +1,94 @@
+//! Names, decorations and control masks.
+
+use nir::{Arg, Attr, AttrsId, Flags, Interpolation, Key, Known, Symbol};
+
+use super::{Result, Words, Writer, unsupported};
+use crate::binary::{Id, string_words};
+use crate::grammar::{Decoration, Enumerant, Kind, Op};
+use crate::mapping::attrs::{Control, DECORATIONS, FLAGS, INTERPOLATIONS, enumerant_of_key};
+
+impl Writer<'_> {
+    /// Names an id, or one of its members.
+    #[inline]
+    pub(super) fn name(&mut self, id: Id, member: Option<u32>, name: Option<Symbol>) {
+        let Some(name) = name else { return };
+        let words = string_words(self.module[name].split('\0').next().unwrap_or_default());
+        match member {
+            Some(member) => self.sections.names.emit_with(Op::MemberName, &[id, member], words),
+            None => self.sections.names.emit_with(Op::Name, &[id], words),
+        }
+    }
+
+    /// Decorates an id, or one of its members. Attributes that are not decorations are left out.
+    pub(super) fn decorate(&mut self, id: Id, member: Option<u32>, attrs: AttrsId) -> Result {
+        let module = self.module;
+        module[attrs].iter().try_for_each(|attr| self.decorate_with(id, member, attr))
+    }
+
+    pub(super) fn decorate_with(&mut self, id: Id, member: Option<u32>, attr: &Attr) -> Result {
+        let (decoration, args) = match (attr.key, &attr.args[..]) {
+            (Key::Known(Known::Interpolation), &[Arg::Word(how)]) => {
+                let code = Interpolation::from_name(&self.module[how]).and_then(|how| INTERPOLATIONS.to_spirv(how));
+                (code.and_then(|code| Kind::Decoration.by_value(code)), &[][..])
+            }
+            (Key::Known(known), args) => {
+                (DECORATIONS.to_spirv(known).and_then(|code| Kind::Decoration.by_value(code)), args)
+            }
+            (Key::Other(key), args) => (enumerant_of_key(Kind::Decoration, &self.module[key]), args),
+        };
+        let Some(decoration) = decoration else { return Ok(()) };
+        let words = self.attr_operands(decoration, args)?;
+        let (whole, of_member) = match decoration.params {
+            [Kind::Text] => (Op::DecorateString, Op::MemberDecorateString),
+            [Kind::Id, ..] => (Op::DecorateId, Op::MemberDecorateIdEXT),
+            _ => (Op::Decorate, Op::MemberDecorate),
+        };
+        match member {
+            Some(member) => self.sections.decorations.emit_with(of_member, &[id, member, decoration.value], words),
+            None => self.sections.decorations.emit_with(whole, &[id, decoration.value], words),
+        }
+        Ok(())
+    }
+
+    /// The operands of a decoration or an execution mode.
+    pub(super) fn attr_operands(&mut self, enumerant: &Enumerant, args: &[Arg]) -> Result<Words> {
+        if args.len() != enumerant.params.len() {
+            return Err(unsupported(format!("{} takes {} argument(s)", enumerant.name, enumerant.params.len())));
+        }
+        self.operands(enumerant.layout(), args, &[])
+    }
+
+    /// Decorates the result of an instruction that has this opcode.
+    pub(super) fn decorate_flags(&mut self, id: Id, op: Op, mut flags: Flags) {
+        match op {
+            Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::ExtInst => {}
+            Op::SNegate => flags -= Flags::NUW,
+            _ => flags -= Flags::NSW | Flags::NUW,
+        }
+        for &(decoration, _) in FLAGS.0.iter().filter(|row| flags.contains(row.1)) {
+            if decoration == Decoration::NoContraction && self.has_fast_math_default {
+                self.sections.decorations.emit(Op::Decorate, &[id, Decoration::FPFastMathMode, 0]);
+            } else {
+                self.sections.decorations.emit(Op::Decorate, &[id, decoration]);
+            }
+        }
+    }
+
+    /// A mask of hints, and then its operands.
+    pub(super) fn hints(&self, control: &Control, attrs: AttrsId) -> Words {
+        let mut words = Words::from_slice(&[0]);
+        for attr in self.module[attrs].iter() {
+            match (attr.key, &attr.args[..]) {
+                (Key::Known(known), _) => words[0] |= control.bits.to_spirv(known).unwrap_or(0),
+                (Key::Other(key), [Arg::Number(mask), operands @ ..]) if &self.module[key] == control.rest => {
+                    words[0] |= mask;
+                    words.extend(
+                        operands.iter().filter_map(|&arg| if let Arg::Number(word) = arg { Some(word) } else { None }),
+                    );
+                }
+                _ => {}
+            }
+        }
+        words
+    }
+}

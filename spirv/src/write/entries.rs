@@ -1,0 +1,109 @@
+//! Entry points, with their interfaces and execution modes.
+
+use nir::{Arg, Attr, Entry, FuncId, Key, Known, Mode, Value, VarId};
+use rustc_hash::FxHashSet;
+use slotmap::SecondaryMap;
+
+use super::{Result, Words, Writer, function_name, unsupported};
+use crate::WriteError;
+use crate::binary::{Id, string_words};
+use crate::grammar::{ExecutionMode, Kind, Op};
+use crate::mapping::STAGES;
+use crate::mapping::attrs::{EXECUTION_MODES, enumerant_of_key};
+
+/// What the code that was written for a function names, in order and with repeats.
+#[derive(Default)]
+pub struct Uses {
+    pub variables: Vec<VarId>,
+    pub callees: Vec<FuncId>,
+}
+
+impl Writer<'_> {
+    fn callees(&self, function: FuncId) -> &[FuncId] {
+        self.uses.get(function).map_or(&[], |uses| &uses.callees)
+    }
+
+    pub(super) fn refuse_recursion(&self) -> std::result::Result<(), WriteError> {
+        let mut is_finished: SecondaryMap<FuncId, bool> = SecondaryMap::new();
+        for (root, _) in self.module.functions() {
+            let mut path = Vec::new();
+            let mut next = Some(root);
+            loop {
+                match next.map(|function| (function, is_finished.get(function))) {
+                    Some((function, None)) => {
+                        is_finished.insert(function, false);
+                        path.push((function, self.callees(function).iter()));
+                    }
+                    Some((function, Some(false))) => {
+                        let cycle =
+                            path.iter().map(|step| step.0).skip_while(|&step| step != function).chain([function]);
+                        return Err(WriteError::Recursion {
+                            cycle: cycle.map(|it| function_name(self.module, it)).collect(),
+                        });
+                    }
+                    Some((_, Some(true))) => {}
+                    None => path.pop().into_iter().for_each(|(function, _)| is_finished[function] = true),
+                }
+                let Some((_, callees)) = path.last_mut() else { break };
+                next = callees.next().copied();
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_entry_points(&mut self) -> Result {
+        let module = self.module;
+        for (function, definition) in module.functions().filter(|(_, function)| !function.entries.is_empty()) {
+            let (id, mut modes) = (self.function_id(function)?, Vec::new());
+            for attr in module[definition.attrs].iter() {
+                modes.extend(self.write_mode(id, attr)?);
+            }
+            for entry in &definition.entries {
+                let model = STAGES.to_spirv(entry.stage).ok_or_else(|| unsupported("a stage has no form in SPIR-V"))?;
+                let interface = self.interface(function, entry);
+                let ids = interface.iter().map(|&variable| self.value(variable.into())).collect::<Result<Words>>()?;
+                let operands = string_words(self.text(entry.name)?).chain(ids);
+                self.sections.entry_points.emit_with(Op::EntryPoint, &[model, id], operands);
+                self.infer_modes(id, entry.stage, &interface, &mut modes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes an attribute if it is an execution mode, and gives that mode.
+    fn write_mode(&mut self, function: Id, attr: &Attr) -> Result<Option<u32>> {
+        let has_values = attr.args.iter().any(|arg| matches!(arg, Arg::Value(_)));
+        let mode = match attr.key {
+            Key::Known(Known::WorkGroupSize) if has_values => Kind::ExecutionMode.by_value(ExecutionMode::LocalSizeId),
+            Key::Known(known) => EXECUTION_MODES.to_spirv(known).and_then(|code| Kind::ExecutionMode.by_value(code)),
+            Key::Other(key) => enumerant_of_key(Kind::ExecutionMode, &self.module[key]),
+        };
+        let Some(mode) = mode else { return Ok(None) };
+        let operands = self.attr_operands(mode, &attr.args)?;
+        let op = if mode.params.contains(&Kind::Id) { Op::ExecutionModeId } else { Op::ExecutionMode };
+        self.sections.modes.emit_with(op, &[function, mode.value], operands);
+        Ok(Some(mode.value))
+    }
+
+    /// The variables that an entry point declares, then the others that it reaches.
+    fn interface(&self, root: FuncId, entry: &Entry) -> Vec<VarId> {
+        let (mut functions, mut reached) = (vec![root], FxHashSet::from_iter([root]));
+        let mut named = entry.interface.clone();
+        while let Some(function) = functions.pop() {
+            named.extend(self.uses.get(function).iter().flat_map(|uses| &uses.variables));
+            functions.extend(self.callees(function).iter().filter(|&&callee| reached.insert(callee)));
+        }
+        let initializer = |&variable: &VarId| match self.module[variable].init {
+            Some(Value::Var(other)) => Some(other),
+            _ => None,
+        };
+        let (mut interface, mut listed) = (Vec::new(), SecondaryMap::new());
+        for variable in named {
+            let chain = std::iter::successors(Some(variable), initializer);
+            interface.extend(chain.take_while(|&variable| listed.insert(variable, ()).is_none()));
+        }
+        interface
+            .retain(|&variable| self.minor >= 4 || matches!(self.module[variable].mode(), Mode::Input | Mode::Output));
+        interface
+    }
+}

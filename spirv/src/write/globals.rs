@@ -1,0 +1,423 @@
+//! Types, constants and variables, each declared when it is first needed.
+
+use nir::{
+    AluOp, Arg, AttrsId, Class, ConstId, ConstKind, Image, InstData, Intrinsic, Length, LocationId, Mode, Module,
+    Scalar, Shape, SpecId, SpecKind, Src, StructId, Type, TypeId, Value, VarId,
+};
+use rustc_hash::FxHashMap;
+
+use super::{Problem, Result, Words, Writer, alu, unsupported};
+use crate::binary::Id;
+use crate::grammar::{ImageFormat, Kind, Op};
+use crate::mapping::{ASPECTS, Code, DIMS, MODES, USAGES};
+
+/// Something that is declared outside functions. Images and scalars go by their contents, since
+/// the writer needs some that the module has not interned.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Global {
+    Type(TypeId),
+    Image(Image),
+    Scalar(Scalar, u64),
+    Composite(ConstId),
+    Undef(TypeId),
+    Spec(SpecId),
+    Var(VarId),
+    /// A `DebugInlinedAt`.
+    CallSite(LocationId),
+}
+
+impl Global {
+    pub fn of_type(module: &Module, ty: TypeId) -> Self {
+        if let Type::Image(image) = module.ty(ty) { Self::Image(image) } else { Self::Type(ty) }
+    }
+
+    pub fn of_value(module: &Module, value: Value) -> Option<Self> {
+        Some(match value {
+            Value::Const(id) => module[id]
+                .ty
+                .scalar()
+                .zip(module.bits(value))
+                .map_or(Self::Composite(id), |(scalar, bits)| Self::Scalar(scalar, bits)),
+            Value::Undef(ty) => Self::Undef(ty),
+            Value::Spec(spec) => Self::Spec(spec),
+            Value::Var(variable) if module.variable(variable).is_some() => Self::Var(variable),
+            _ => return None,
+        })
+    }
+
+    pub fn of_arg(module: &Module, arg: Arg) -> Option<Self> {
+        match arg {
+            Arg::Type(ty) => Some(Self::of_type(module, ty)),
+            Arg::Value(value) => Self::of_value(module, value),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Globals<'m> {
+    /// 0 for one whose operands are being declared.
+    ids: FxHashMap<Global, Id>,
+    /// A quicker way to the ids of types.
+    type_ids: Vec<Id>,
+    function_types: FxHashMap<(TypeId, &'m [TypeId]), Id>,
+    /// Pointers that have only had their `OpTypeForwardPointer`.
+    forward_pointers: Vec<(Id, nir::Pointer)>,
+    /// Variables are decorated late, since they may name each other.
+    undecorated: Vec<(Id, VarId)>,
+    is_busy: bool,
+}
+
+impl Globals<'_> {
+    /// The id of something that has been declared.
+    #[inline]
+    pub fn id(&self, global: Global) -> Option<Id> {
+        self.ids.get(&global).copied().filter(|&id| id != 0)
+    }
+}
+
+/// A number as the words of a literal. A narrow signed one is extended by its sign.
+pub fn literal(scalar: Scalar, bits: u64) -> impl Iterator<Item = u32> {
+    let bits = if scalar.class() == Class::Sint { scalar.sign_extend(bits) as u64 } else { bits };
+    [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.bits().div_ceil(32) as usize)
+}
+
+pub fn storage_class(mode: Mode) -> Result<u32> {
+    MODES.to_spirv(mode).ok_or_else(|| unsupported(format!("SPIR-V has no {mode} memory")))
+}
+
+impl<'m> Writer<'m> {
+    #[inline]
+    pub(super) fn ty(&mut self, ty: TypeId) -> Result<Id> {
+        if let Some(&id @ 1..) = self.globals.type_ids.get(ty.index()) {
+            return Ok(id);
+        }
+        let id = self.global(Global::of_type(self.module, ty))?;
+        self.globals.type_ids.resize(self.globals.type_ids.len().max(ty.index() + 1), 0);
+        self.globals.type_ids[ty.index()] = id;
+        Ok(id)
+    }
+
+    /// The id of any value but an instruction's.
+    #[inline]
+    pub(super) fn value(&mut self, value: Value) -> Result<Id> {
+        let global =
+            Global::of_value(self.module, value).ok_or_else(|| unsupported("it names a variable that was removed"))?;
+        if let Some(id) = self.globals.id(global) {
+            return Ok(id);
+        }
+        // A forward pointer must be complete before anything but a type uses it.
+        self.ty(self.module.type_of(value).unwrap_or(TypeId::VOID))?;
+        self.global(global)
+    }
+
+    pub(super) fn scalar(&mut self, scalar: Scalar, bits: u64) -> Result<Id> {
+        self.global(Global::Scalar(scalar, bits))
+    }
+
+    pub(super) fn u32(&mut self, value: u32) -> Result<Id> {
+        self.scalar(Scalar::U32, value.into())
+    }
+
+    pub(super) fn function_type(&mut self, result: TypeId, params: &'m [TypeId]) -> Result<Id> {
+        if let Some(&id) = self.globals.function_types.get(&(result, params)) {
+            return Ok(id);
+        }
+        let types = [&result].into_iter().chain(params).map(|&ty| self.ty(ty)).collect::<Result<Words>>()?;
+        let id = self.declare_type(Op::TypeFunction, &types);
+        self.globals.function_types.insert((result, params), id);
+        Ok(id)
+    }
+
+    /// The id of a global, which is declared after all that it needs unless it has been.
+    pub(super) fn global(&mut self, global: Global) -> Result<Id> {
+        if let Some(id) = self.globals.id(global) {
+            return Ok(id);
+        }
+        let was_busy = std::mem::replace(&mut self.globals.is_busy, true);
+        let id = self.declare_with_needs(global)?;
+        if !was_busy {
+            self.finish_deferred()?;
+        }
+        self.globals.is_busy = was_busy;
+        Ok(id)
+    }
+
+    /// Chains of pointers or of expressions can be as long as the module, so this does not recurse.
+    fn declare_with_needs(&mut self, root: Global) -> Result<Id> {
+        let mut pending: smallvec::SmallVec<[(Global, bool); 8]> = smallvec::smallvec![(root, false)];
+        let mut id = 0;
+        while let Some((global, is_ready)) = pending.pop() {
+            if is_ready {
+                id = self.declare(global)?;
+                self.globals.ids.insert(global, id);
+            } else if self.globals.id(global).is_none() {
+                if self.globals.ids.insert(global, 0).is_some() {
+                    return Err(unsupported(
+                        "a type or variable depends on itself, not by a device pointer to a struct",
+                    ));
+                }
+                pending.push((global, true));
+                let first = pending.len();
+                self.for_each_need(global, &mut |need| pending.push((need, false)));
+                pending[first..].reverse();
+            }
+        }
+        Ok(id)
+    }
+
+    fn finish_deferred(&mut self) -> Result {
+        loop {
+            if let Some((id, pointer)) = self.globals.forward_pointers.pop() {
+                let pointee = self.ty(pointer.pointee)?;
+                self.sections.globals.emit(Op::TypePointer, &[id, storage_class(pointer.mode)?, pointee]);
+                self.decorate(id, None, pointer.attrs)?;
+            } else if let Some((id, variable)) = self.globals.undecorated.pop() {
+                self.decorate(id, None, self.module[variable].attrs)?;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Whether a pointer may lead back to itself, and so is declared ahead of its pointee.
+    fn goes_forward(&self, pointer: nir::Pointer) -> bool {
+        let is_to_struct = matches!(self.module.ty(pointer.pointee), Type::Struct(_));
+        pointer.mode == Mode::Device && is_to_struct && self.globals.id(Global::Type(pointer.pointee)).is_none()
+    }
+
+    /// Visits the operands of a global that can start long chains.
+    fn for_each_need(&self, global: Global, visit: &mut impl FnMut(Global)) {
+        let module = self.module;
+        let mut need = |arg| Global::of_arg(module, arg).into_iter().for_each(&mut *visit);
+        let args = |attrs: AttrsId| module[attrs].iter().flat_map(|attr| attr.args.iter().copied());
+        match global {
+            Global::Type(ty) => match module.ty(ty) {
+                Type::Array(array) => {
+                    let length =
+                        if let Length::Spec(spec) = array.length { Some(Arg::Value(Value::Spec(spec))) } else { None };
+                    args(array.attrs).chain([Arg::Type(array.element)]).chain(length).for_each(need);
+                }
+                Type::Struct(id) => {
+                    let members = module[id].members.iter().flat_map(|it| args(it.attrs).chain([Arg::Type(it.ty)]));
+                    args(module[id].attrs).chain(members).for_each(need);
+                }
+                Type::Pointer(pointer) if self.goes_forward(pointer) || pointer.pointee == TypeId::VOID => {
+                    args(pointer.attrs).for_each(need)
+                }
+                Type::Pointer(pointer) => args(pointer.attrs).chain([Arg::Type(pointer.pointee)]).for_each(need),
+                Type::Opaque(id) => module[id].args.iter().copied().for_each(need),
+                _ => {}
+            },
+            Global::Composite(id) => need(Arg::Type(module[id].ty)),
+            Global::Undef(ty) => need(Arg::Type(ty)),
+            Global::Spec(id) => {
+                args(module[id].attrs).for_each(&mut need);
+                if let SpecKind::Expr(data, srcs) = &module[id].kind {
+                    need(Arg::Type(data.ty));
+                    if let nir::Op::Intrinsic(Intrinsic::Opaque(opaque)) = data.op {
+                        module[opaque].args.iter().copied().for_each(&mut need);
+                    }
+                    let is_literal =
+                        |value: Value| value.is_const() && module.type_of(value).is_some_and(|ty| ty.shape().is_some());
+                    srcs.iter().filter(|src| !is_literal(src.value)).for_each(|src| need(Arg::Value(src.value)));
+                }
+            }
+            Global::Var(id) => {
+                [Arg::Type(module[id].pointer_type())].into_iter().chain(module[id].init.map(Arg::Value)).for_each(need)
+            }
+            Global::CallSite(location) => {
+                self.outer_call_site(location).into_iter().for_each(|outer| visit(Global::CallSite(outer)))
+            }
+            Global::Image(_) | Global::Scalar(..) => {}
+        }
+    }
+
+    fn declare_type(&mut self, op: Op, operands: &[u32]) -> Id {
+        let id = self.fresh_id();
+        self.sections.globals.emit_with(op, &[id], operands.iter().copied());
+        id
+    }
+
+    pub(super) fn declare_value(&mut self, op: Op, ty: TypeId, operands: impl IntoIterator<Item = u32>) -> Result<Id> {
+        let (ty, id) = (self.ty(ty)?, self.fresh_id());
+        self.sections.globals.emit_with(op, &[ty, id], operands);
+        Ok(id)
+    }
+
+    fn declare(&mut self, global: Global) -> Result<Id> {
+        let module = self.module;
+        match global {
+            Global::Type(ty) => self.declare_any_type(module.ty(ty)),
+            Global::Image(image) => self.declare_image(image),
+            Global::Scalar(scalar, bits) => {
+                self.declare_scalar([Op::ConstantFalse, Op::ConstantTrue, Op::Constant], scalar, bits)
+            }
+            Global::Composite(id) => match &module[id].kind {
+                ConstKind::Composite(elements) => {
+                    let elements = elements.iter().map(|&element| self.value(element)).collect::<Result<Words>>()?;
+                    self.declare_value(Op::ConstantComposite, module[id].ty, elements)
+                }
+                _ => self.declare_value(Op::ConstantNull, module[id].ty, []),
+            },
+            Global::Undef(ty) => self.declare_value(Op::Undef, ty, []),
+            Global::Spec(spec) => self.declare_spec(spec),
+            Global::Var(variable) => self.declare_variable(variable),
+            Global::CallSite(location) => self.declare_call_site(location),
+        }
+    }
+
+    fn declare_any_type(&mut self, ty: Type) -> Result<Id> {
+        let (op, operands, attrs): (Op, &[u32], _) = match ty {
+            Type::Void => (Op::TypeVoid, &[], AttrsId::NONE),
+            Type::Sampler => (Op::TypeSampler, &[], AttrsId::NONE),
+            Type::Numeric(shape) => return self.declare_numeric(shape),
+            Type::Struct(id) => return self.declare_struct(id),
+            Type::SampledImage(image) => (Op::TypeSampledImage, &[self.global(Global::Image(image))?], AttrsId::NONE),
+            Type::Array(array) => match array.length {
+                Length::Fixed(length) => (Op::TypeArray, &[self.ty(array.element)?, self.u32(length)?], array.attrs),
+                Length::Spec(spec) => {
+                    (Op::TypeArray, &[self.ty(array.element)?, self.value(Value::Spec(spec))?], array.attrs)
+                }
+                Length::Runtime => (Op::TypeRuntimeArray, &[self.ty(array.element)?], array.attrs),
+            },
+            Type::Pointer(pointer) if self.goes_forward(pointer) => {
+                let id = self.declare_type(Op::TypeForwardPointer, &[storage_class(pointer.mode)?]);
+                self.globals.forward_pointers.push((id, pointer));
+                return Ok(id);
+            }
+            Type::Pointer(nir::Pointer { mode, pointee: TypeId::VOID, attrs }) => {
+                (Op::TypeUntypedPointerKHR, &[storage_class(mode)?], attrs)
+            }
+            Type::Pointer(pointer) => {
+                (Op::TypePointer, &[storage_class(pointer.mode)?, self.ty(pointer.pointee)?], pointer.attrs)
+            }
+            Type::Opaque(id) => match self.opaque(&self.module[id], &[])? {
+                (op, operands) if op.declares_type() => return Ok(self.declare_type(op, &operands)),
+                (op, _) => return Err(unsupported(format!("{} is not a type", op.name()))),
+            },
+            _ => return Err(unsupported("a type has no form in SPIR-V")),
+        };
+        let id = self.declare_type(op, operands);
+        self.decorate(id, None, attrs).map(|()| id)
+    }
+
+    fn declare_numeric(&mut self, shape: Shape) -> Result<Id> {
+        let bits = shape.scalar().bits();
+        let (op, operands): (Op, &[u32]) = match (shape.elements(), shape.scalar().class()) {
+            (Some((column, count)), _) if shape.is_matrix() => {
+                (Op::TypeMatrix, &[self.ty(column.into())?, count as u32])
+            }
+            (Some((lane, count)), _) => (Op::TypeVector, &[self.ty(lane.into())?, count as u32]),
+            (None, Class::Bool) => (Op::TypeBool, &[]),
+            (None, Class::Float) => (Op::TypeFloat, &[bits]),
+            (None, class) => (Op::TypeInt, &[bits, (class == Class::Sint).into()]),
+        };
+        Ok(self.declare_type(op, operands))
+    }
+
+    fn declare_image(&mut self, image: Image) -> Result<Id> {
+        let format =
+            image.format.map_or(Ok(ImageFormat::Unknown), |name| self.enumerant(Kind::ImageFormat, Arg::Word(name)))?;
+        let (Some(dim), Some(depth), Some(sampled)) =
+            (DIMS.to_spirv(image.dim), ASPECTS.to_spirv(image.aspect), USAGES.to_spirv(image.usage))
+        else {
+            return Err(unsupported("an image type has no form in SPIR-V"));
+        };
+        self.need_image(image);
+        let texel = self.ty(image.texel.into())?;
+        Ok(self.declare_type(
+            Op::TypeImage,
+            &[texel, dim, depth, image.arrayed.into(), image.multisampled.into(), sampled, format],
+        ))
+    }
+
+    fn declare_struct(&mut self, id: StructId) -> Result<Id> {
+        let definition = &self.module[id];
+        let types = definition.members.iter().map(|member| self.ty(member.ty)).collect::<Result<Words>>()?;
+        let id = self.declare_type(Op::TypeStruct, &types);
+        self.name(id, None, definition.name);
+        self.decorate(id, None, definition.attrs)?;
+        for (at, member) in (0..).zip(&definition.members) {
+            self.name(id, Some(at), member.name);
+            self.decorate(id, Some(at), member.attrs)?;
+        }
+        Ok(id)
+    }
+
+    /// `ops` are for false, for true and for a number.
+    fn declare_scalar(&mut self, ops: [Op; 3], scalar: Scalar, bits: u64) -> Result<Id> {
+        match scalar {
+            Scalar::Bool => self.declare_value(ops[usize::from(bits != 0)], TypeId::BOOL, []),
+            _ => self.declare_value(ops[2], scalar.into(), literal(scalar, bits)),
+        }
+    }
+
+    fn declare_spec(&mut self, spec: SpecId) -> Result<Id> {
+        let (module, spec) = (self.module, &self.module[spec]);
+        let id = match &spec.kind {
+            &SpecKind::Default(default) => match Global::of_value(module, Value::Const(default)) {
+                Some(Global::Scalar(scalar, bits)) => {
+                    self.declare_scalar([Op::SpecConstantFalse, Op::SpecConstantTrue, Op::SpecConstant], scalar, bits)?
+                }
+                _ => return Err(unsupported("a specialization constant with a default must be a scalar")),
+            },
+            SpecKind::Expr(data, srcs) => self.declare_expression(data, srcs)?,
+            _ => return Err(unsupported("a specialization constant has no form in SPIR-V")),
+        };
+        self.name(id, None, spec.name);
+        self.decorate(id, None, spec.attrs).map(|()| id)
+    }
+
+    fn declare_expression(&mut self, data: &InstData, srcs: &[Src]) -> Result<Id> {
+        let module = self.module;
+        let refused = || {
+            unsupported(format!("SPIR-V cannot compute this `{}` on specialization constants", data.op.name(module)))
+        };
+        let (op, operands) = match data.op {
+            nir::Op::Intrinsic(Intrinsic::Opaque(id)) => {
+                let ids = srcs.iter().map(|src| self.value(src.value)).collect::<Result<Words>>()?;
+                self.opaque(&module[id], &ids)?
+            }
+            nir::Op::Alu(op) => {
+                let form = alu::form(module, op, data, srcs, |value| module.type_of(value).unwrap_or(TypeId::VOID))
+                    .map_err(|_: Problem| refused())?;
+                let is_whole = module.element_count(data.ty).is_none_or(|count| count == srcs.len());
+                let op = match form.code {
+                    _ if op == AluOp::Construct && is_whole && srcs.iter().all(|src| src.value.is_const()) => {
+                        Op::ConstantComposite
+                    }
+                    _ if op == AluOp::Construct && is_whole => Op::SpecConstantComposite,
+                    Code::Core(op) if op.can_specialize() => op,
+                    _ => return Err(refused()),
+                };
+                let mut words = form.values.iter().map(|&value| self.value(value)).collect::<Result<Words>>()?;
+                words.extend(form.literals);
+                (op, words)
+            }
+            _ => return Err(refused()),
+        };
+        if op.declares_constant() {
+            return self.declare_value(op, data.ty, operands);
+        }
+        self.declare_value(Op::SpecConstantOp, data.ty, [op as u32].into_iter().chain(operands))
+    }
+
+    fn declare_variable(&mut self, id: VarId) -> Result<Id> {
+        let variable = &self.module[id];
+        let is_untyped = self.module.as_pointer(variable.pointer_type()).is_some_and(|it| it.pointee == TypeId::VOID);
+        let mut operands = Words::from_slice(&[storage_class(variable.mode())?]);
+        if is_untyped && variable.ty() != TypeId::VOID {
+            operands.push(self.ty(variable.ty())?);
+        }
+        operands.extend(
+            variable.init.filter(|init| !matches!(init, Value::Undef(_))).map(|init| self.value(init)).transpose()?,
+        );
+        let op = if is_untyped { Op::UntypedVariableKHR } else { Op::Variable };
+        let result = self.declare_value(op, variable.pointer_type(), operands)?;
+        self.need_variable(variable);
+        self.name(result, None, variable.name);
+        self.globals.undecorated.push((result, id));
+        Ok(result)
+    }
+}

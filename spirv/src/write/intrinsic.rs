@@ -1,0 +1,165 @@
+//! Intrinsics and texture instructions.
+
+use nir::{Access, Dim, Index, InstId, Intrinsic, Scope, Semantics, Tex, TexOp, TexSrc, Type, Value};
+
+use super::function::{FunctionWriter, unsigned};
+use super::globals::Global;
+use super::{Problem, Result, Words, unsupported};
+use crate::binary::Id;
+use crate::grammar::{Capability, GroupOperation, MemoryAccess, Op};
+use crate::mapping::intrinsics::{self, MEMORY_BITS, SCANS, SCOPES, SEMANTICS_BITS, Slot};
+use crate::mapping::texture::{self, ACCESS_BITS, FLAG_BITS, PARAMS, Param};
+use crate::mapping::{Code, alu};
+
+impl FunctionWriter<'_, '_> {
+    fn index(&self, inst: InstId, index: Index) -> u32 {
+        self.body[inst].index(self.module, index).unwrap_or(0)
+    }
+
+    fn scope(&mut self, scope: u32) -> Result<Id> {
+        self.writer.u32(SCOPES.to_spirv(scope).ok_or_else(|| unsupported("a scope has no form in SPIR-V"))?)
+    }
+
+    /// SPIR-V has no access that is coherent and private.
+    fn access(&self, inst: InstId) -> Access {
+        let access = self.body.access(self.module, inst);
+        if access.contains(Access::COHERENT) { access | Access::NON_PRIVATE } else { access }
+    }
+
+    pub(super) fn intrinsic(&mut self, inst: InstId, intrinsic: Intrinsic) -> Result {
+        let data = &self.body[inst];
+        let row = intrinsics::to_spirv(intrinsic, data.indices[0])
+            .ok_or_else(|| unsupported(format!("SPIR-V has no `{}`", data.op.name(self.module))))?;
+        let signs = if let Code::Core(op) = row.code { alu::signs(op) } else { alu::Signs::default() };
+        let (mut operands, mut srcs) = (Words::new(), self.body.srcs(inst).iter().map(|src| src.value));
+        let mut next = || srcs.next().ok_or_else(|| unsupported("an intrinsic lacks a source"));
+        for &slot in row.slots {
+            let word = match slot {
+                Slot::Src if signs.like_result > 0 => self.like_result(next()?, data.ty, signs)?,
+                Slot::Src => self.value(next()?)?,
+                Slot::Lane => next().and_then(|lane| self.value_as(lane, unsigned(self.type_of(lane))))?,
+                Slot::Subgroup => self.scope(Scope::Subgroup as u32)?,
+                Slot::Literal(index) => self.index(inst, index),
+                Slot::Constant(index) => self.writer.u32(self.index(inst, index))?,
+                Slot::Scope(index) => self.scope(self.index(inst, index))?,
+                Slot::Semantics(index) => {
+                    self.writer.u32(SEMANTICS_BITS.mask_of(Semantics::from_bits_truncate(self.index(inst, index))))?
+                }
+                Slot::Scan => self.group_operation(inst)?,
+                Slot::Cluster if self.index(inst, Index::CLUSTER_SIZE) != 0 => {
+                    self.writer.u32(self.index(inst, Index::CLUSTER_SIZE))?
+                }
+                Slot::Memory(coherent_bit) if data.indices != [0; 4] => {
+                    self.memory_operands(inst, coherent_bit, &mut operands)?;
+                    continue;
+                }
+                Slot::One | Slot::Cluster | Slot::Memory(_) => continue,
+            };
+            operands.push(word);
+        }
+        if self.writer.needs.is_some() {
+            self.need_for(inst, row);
+        }
+        self.finish(inst, row.code, &operands)
+    }
+
+    fn need_for(&mut self, inst: InstId, row: &intrinsics::Row) {
+        let pointer = self.body.srcs(inst).first().and_then(|src| self.module.as_pointer(self.type_of(src.value)));
+        match (row.code, pointer.and_then(|pointer| pointer.pointee.scalar())) {
+            (Code::Glsl(_), _) => self.writer.need(Capability::InterpolationFunction),
+            (Code::Core(op), Some(scalar)) if op.name().starts_with("OpAtomic") => self.writer.need_atomic(op, scalar),
+            _ => {}
+        }
+    }
+
+    fn group_operation(&self, inst: InstId) -> Result<u32> {
+        match (SCANS.to_spirv(self.index(inst, Index::SCAN)), self.index(inst, Index::CLUSTER_SIZE)) {
+            (Some(operation), 0) => Ok(operation),
+            (Some(GroupOperation::Reduce), _) => Ok(GroupOperation::ClusteredReduce),
+            _ => Err(unsupported("SPIR-V has no scan within clusters")),
+        }
+    }
+
+    fn memory_operands(&mut self, inst: InstId, coherent_bit: u32, operands: &mut Words) -> Result {
+        if self.index(inst, Index::WRITE_MASK) != 0 {
+            return Err(Problem::NotPrepared("a write mask"));
+        }
+        let (access, align, at) = (self.access(inst), self.index(inst, Index::ALIGN), operands.len());
+        let mut mask = MEMORY_BITS.mask_of(access);
+        if align != 0 {
+            mask |= MemoryAccess::Aligned;
+            operands.push(align);
+        }
+        if access.contains(Access::COHERENT) {
+            mask |= coherent_bit;
+            operands.push(self.scope(self.index(inst, Index::SCOPE))?);
+        }
+        if mask != 0 {
+            operands.insert(at, mask);
+        }
+        Ok(())
+    }
+
+    pub(super) fn texture(&mut self, inst: InstId, tex: Tex) -> Result {
+        let (data, srcs) = (&self.body[inst], self.body.srcs(inst));
+        let row = texture::to_spirv(tex, data.flags)
+            .ok_or_else(|| unsupported(format!("SPIR-V has no `tex.{}` with these marks", tex.op())))?;
+        let src = |tag| tex.position(tag).map(|at| srcs[at].value);
+        let mut operands = Words::from_slice(&[self.image(tex, srcs[0].value)?]);
+        for value in row.fixed.iter().filter_map(|&tag| src(tag)) {
+            operands.push(self.value(value)?);
+        }
+        let (access, at) = (self.access(inst), operands.len());
+        let mut mask = ACCESS_BITS.mask_of(access) | FLAG_BITS.mask_of(data.flags);
+        let is_constant = |value: &Value| matches!(value, Value::Const(_) | Value::Spec(_));
+        for &(bit, param) in PARAMS {
+            let value = match param {
+                Param::Src(tag) => src(tag).filter(|_| !row.fixed.contains(&tag)),
+                Param::Constant(tag) => src(tag).filter(is_constant),
+                // An undefined offset may as well be none, which needs no capability.
+                Param::Varying(tag) => src(tag).filter(|value| value.inst().is_some()),
+                Param::Scope(is_write)
+                    if access.contains(Access::COHERENT) && is_write == (tex.op() == TexOp::Write) =>
+                {
+                    mask |= bit;
+                    operands.push(self.scope(self.index(inst, Index::SCOPE))?);
+                    None
+                }
+                Param::Scope(_) => None,
+            };
+            if let Some(value) = value {
+                mask |= bit;
+                operands.push(self.value(value)?);
+            }
+        }
+        if mask != 0 {
+            operands.insert(at, mask);
+        }
+        self.finish(inst, Code::Core(row.code), &operands)
+    }
+
+    /// The image or sampled image that an op wants.
+    fn image(&mut self, tex: Tex, texture: Value) -> Result<Id> {
+        let id = self.value(texture)?;
+        match self.module.ty(self.type_of(texture)) {
+            Type::SampledImage(_) if tex.op().needs_sampler() => Ok(id),
+            Type::SampledImage(image) => {
+                let (ty, plain) = (self.writer.global(Global::Image(image))?, self.writer.fresh_id());
+                self.code.emit(Op::Image, &[ty, plain, id]);
+                let flags = texture.inst().map(|inst| self.body[inst].flags).unwrap_or_default();
+                self.writer.decorate_flags(plain, Op::Image, flags & nir::Flags::NONUNIFORM);
+                Ok(plain)
+            }
+            Type::Image(image) if !tex.has(TexSrc::Sampler) => {
+                match (tex.op(), image.format, image.dim) {
+                    (_, Some(_), _) | (_, _, Dim::Subpass) => {}
+                    (TexOp::Read, ..) => self.writer.need(Capability::StorageImageReadWithoutFormat),
+                    (TexOp::Write, ..) => self.writer.need(Capability::StorageImageWriteWithoutFormat),
+                    _ => {}
+                }
+                Ok(id)
+            }
+            _ => Err(Problem::NotPrepared("a texture that is a pointer, or has a separate sampler,")),
+        }
+    }
+}
