@@ -1,6 +1,7 @@
 //! Names, decorations and execution modes, which come before what they describe.
 
 use nir::{Arg, Attr, AttrsId, Flags, Known, Symbol};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Problem, Reader, Result, split};
@@ -28,11 +29,13 @@ pub struct Annotations<'a> {
     last: Vec<u32>,
     /// Decoration groups multiply, so a small file could ask for very many.
     limit: usize,
+    /// Groups may overlap, and so give an id the same decoration twice.
+    has_groups: bool,
 }
 
 impl<'a> Annotations<'a> {
     pub fn new(bound: usize, words: usize) -> Self {
-        Self { all: Vec::new(), last: vec![0; bound], limit: (1 << 20) + 4 * words }
+        Self { all: Vec::new(), last: vec![0; bound], limit: (1 << 20) + 4 * words, has_groups: false }
     }
 
     #[inline]
@@ -46,6 +49,10 @@ impl<'a> Annotations<'a> {
         let last = self.last.get(id as usize).and_then(|&last| get(last));
         let mut found: SmallVec<_> = std::iter::successors(last, |annotation| get(annotation.previous)).collect();
         found.reverse();
+        if self.has_groups {
+            let mut seen = FxHashSet::default();
+            found.retain(|it: &mut Annotation| seen.insert((it.kind as u8, it.member, it.words)));
+        }
         found
     }
 
@@ -69,6 +76,7 @@ impl<'a> Annotations<'a> {
     }
 
     fn apply_group(&mut self, group: Id, targets: impl Iterator<Item = (Id, Option<u32>)>) -> Result {
+        self.has_groups = true;
         let mut decorations = self.of(group);
         self.limit = self.limit.saturating_sub(decorations.len());
         decorations.retain(|annotation| annotation.kind == Kind::Decoration);

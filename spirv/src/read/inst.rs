@@ -1,7 +1,7 @@
 //! The instructions of a block.
 
 use nir::{
-    AluOp, Arg, AttrsId, BlockId, Deref, InstData, InstId, Intrinsic, Lanes, Member, Memory, Scalar, Shape, Src,
+    AluOp, Arg, BlockId, Deref, InstData, InstId, Intrinsic, Lanes, Memory, Scalar, Shape, Src,
     TypeId, Value,
 };
 
@@ -212,14 +212,7 @@ impl<'a> Reader<'a> {
         let [_, _, value, pointer] = exactly(inst.operands)?;
         let (value, target) = (self.ids.value(value)?, self.ids.value(pointer)?);
         let types = [self.ids.ty(inst.ty)?, self.pointee(target).ok_or(Problem::NotA(pointer, "a typed pointer"))?];
-        let pair = match self.types.pairs.get(&types) {
-            Some(&pair) => pair,
-            None => {
-                let pair = self.module.declare_struct(None);
-                self.module.define_struct(pair, types.map(Member::new).into(), AttrsId::NONE)?
-            }
-        };
-        self.types.pairs.insert(types, pair);
+        let pair = self.plain_struct(&types)?;
         let both = self.append(at, InstData::new(op, pair), &[value.into()]);
         let [first, second] = [0, 1].map(|member| {
             let index = self.module.u32(member as u32);

@@ -21,8 +21,8 @@ pub struct Types<'a> {
     ahead: FxHashMap<Id, Option<StructId>>,
     /// How many arrays nest directly in each array type.
     array_depths: FxHashMap<TypeId, usize>,
-    /// The structs made for the results of `Modf` and `Frexp`, by their members.
-    pub pairs: FxHashMap<[TypeId; 2], TypeId>,
+    /// The structs that the reader made itself, by their members.
+    plain_structs: FxHashMap<Vec<TypeId>, TypeId>,
     /// The scalar types that the module declares.
     pub scalars: Vec<Scalar>,
     /// Whether some type is opaque, so that ordinary opcodes may be opaque too.
@@ -91,7 +91,8 @@ impl<'a> Reader<'a> {
             (Op::TypeArray, &[element, length]) => Some(self.array(element, self.length(length)?, attrs)?),
             (Op::TypeRuntimeArray, &[element]) => Some(self.array(element, Length::Runtime, attrs)?),
             (Op::TypePointer, &[class, pointee]) => match self.ids.ty(pointee)? {
-                TypeId::VOID => return Err(Problem::Rule("a typed pointer cannot point to void")),
+                // To the IR that would be an untyped pointer. Old DXC declares such variables and never uses them.
+                TypeId::VOID => return pointer(class, self.plain_struct(&[])?),
                 pointee => return pointer(class, pointee),
             },
             (Op::TypeUntypedPointerKHR, &[class]) => return pointer(class, TypeId::VOID),
@@ -151,6 +152,17 @@ impl<'a> Reader<'a> {
         let id = ahead.unwrap_or_else(|| self.module.declare_struct(whole.name));
         let ty = self.module.define_struct(id, members, attrs)?;
         if ahead.is_some() { Ok(()) } else { self.ids.define(inst.id, Def::Type(ty)) }
+    }
+
+    /// A struct that the module does not declare, with no names or attributes.
+    pub(super) fn plain_struct(&mut self, members: &[TypeId]) -> Result<TypeId> {
+        if let Some(&ty) = self.types.plain_structs.get(members) {
+            return Ok(ty);
+        }
+        let id = self.module.declare_struct(None);
+        let ty = self.module.define_struct(id, members.iter().copied().map(Member::new).collect(), AttrsId::NONE)?;
+        self.types.plain_structs.insert(members.into(), ty);
+        Ok(ty)
     }
 
     /// A pointer type names its pointee, so this looks ahead for the pointer's own declaration.
