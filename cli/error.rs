@@ -1,9 +1,9 @@
 //! What can go wrong between an input and an output.
 
-use crate::pending::{ReadError, WriteError};
 use nir::ValidateError;
 use nir::text::ParseError;
 use nir_passes::{PipelineError, RunError};
+use nir_spirv::{ReadError, WriteError};
 
 /// Why a module was not optimized.
 #[derive(Debug, thiserror::Error)]

@@ -16,7 +16,6 @@
 mod check;
 mod error;
 mod optimizer;
-mod pending;
 mod reduce;
 #[cfg(feature = "tools")]
 pub mod tool;

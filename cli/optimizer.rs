@@ -4,7 +4,7 @@ use nir::Module;
 use nir_passes::listeners::VerifyEach;
 use nir_passes::{Listener, Pipeline, Registry, Report, Settings};
 
-use crate::{Error, pending as nir_spirv};
+use crate::Error;
 
 /// Optimizes one SPIR-V module.
 pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
@@ -76,9 +76,7 @@ pub enum Format {
 impl Format {
     /// The format that some bytes seem to be in.
     pub fn of(bytes: &[u8]) -> Self {
-        const MAGIC: u32 = 0x0723_0203;
-        let is_spirv = bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes());
-        if is_spirv { Self::Spirv } else { Self::Text }
+        if nir_spirv::is_spirv(bytes) { Self::Spirv } else { Self::Text }
     }
 }
 
@@ -112,7 +110,6 @@ impl Optimizer {
     /// Reads, optimizes and writes SPIR-V.
     pub fn optimize(&self, words: &[u32]) -> Result<Vec<u32>, Error> {
         let mut module = nir_spirv::read(words)?;
-        nir::validate(&module)?;
         self.run(&mut module, &mut [])?;
         self.to_spirv(&mut module, &mut [])
     }
@@ -120,9 +117,7 @@ impl Optimizer {
     /// Reads and validates SPIR-V or text. Errors in text show `name` as their file.
     pub fn read(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
         if Format::of(bytes) == Format::Spirv {
-            let module = nir_spirv::read_bytes(bytes)?;
-            nir::validate(&module)?;
-            return Ok(module);
+            return Ok(nir_spirv::read_bytes(bytes)?);
         }
         let text = str::from_utf8(bytes).map_err(|error| Error::UnknownFormat { offset: error.valid_up_to() })?;
         Ok(nir::text::parse_with(text, name, self.registry.intrinsics())?)
