@@ -19,12 +19,14 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals),
     Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads),
     Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).idempotent(),
+    Pass::function("combine-stores", "Makes one store of those that set a vector lane by lane.", opt::combine_stores).idempotent(),
 
     Pass::function("simplify", "Does every local rewrite in one walk: `fold-constants`, `propagate-copies`, `simplify-phis`, and the canonical form of addresses.", opt::simplify),
     Pass::function("fold-constants", "Evaluates the ALU instructions whose sources are constant.", opt::fold_constants),
     Pass::function("propagate-copies", "Looks through moves, extracts, inserts, shuffles and constructs.", opt::propagate_copies),
     Pass::function("simplify-phis", "Removes the phis that see only one value.", opt::simplify_phis),
     Pass::function("compact", "Narrows the loads and joins the extracts that `simplify` widened and split in vain.", opt::compact),
+    Pass::function("vectorize", "Makes vector and matrix instructions of arithmetic that is written out lane by lane.", opt::vectorize).only_if(opt::has_lanes),
     Pass::function("cse", "Merges equal instructions, where one dominates the other.", opt::cse),
     Pass::function("dce", "Removes all that no effect depends on, cycles of phis and whole loops included.", opt::dce).idempotent(),
 
@@ -45,7 +47,7 @@ macro_rules! optimize {
     () => {
         "dead-functions,expand-modifiers,load-textures,promote-locals,inline,dead-functions,private-to-local,infer-effects,\
          fixpoint(split-aggregates,promote-locals,simplify,cse,propagate-conditions,dead-control-flow,forward-loads,\
-         dead-stores,dce,restructure,if-to-select,unroll),\
+         dead-stores,combine-stores,dce,vectorize,restructure,if-to-select,unroll),\
          legalize-exits,fixpoint(simplify,cse,dead-control-flow,dce),compact,cse,hoist-tables,dead-functions,dead-variables"
     };
 }

@@ -1,5 +1,6 @@
 //! The optimization passes.
 
+mod combine_stores;
 mod conditions;
 mod cse;
 mod dce;
@@ -15,7 +16,9 @@ mod restructure;
 mod split_aggregates;
 mod trip_count;
 mod unroll;
+mod vectorize;
 
+pub use combine_stores::combine_stores;
 pub use conditions::propagate_conditions;
 pub use cse::cse;
 pub use dce::dce;
@@ -30,3 +33,4 @@ pub use promote_locals::{promote, promote_locals};
 pub use restructure::restructure;
 pub use split_aggregates::split_aggregates;
 pub use unroll::unroll;
+pub use vectorize::{has_lanes, vectorize};

@@ -26,13 +26,28 @@ pub struct Rewriter<'a> {
 
 /// Offers a peephole every instruction in program order, and again whatever it makes or changes.
 /// It rewrites [`Rewriter::inst`] and gives `Some`, or changes nothing and gives `None`.
-pub fn rewrite_all(
+pub fn rewrite_all(body: &mut Body, cx: &mut Context, peephole: impl FnMut(&mut Rewriter) -> Option<()>) -> PassResult {
+    walk(body, cx, peephole, <[InstId]>::reverse)
+}
+
+/// As [`rewrite_all`], from the last instruction to the first.
+pub fn rewrite_backwards(
+    body: &mut Body,
+    cx: &mut Context,
+    peephole: impl FnMut(&mut Rewriter) -> Option<()>,
+) -> PassResult {
+    walk(body, cx, peephole, |_| ())
+}
+
+/// `stack` puts instructions that are in program order so that the next to visit is last.
+fn walk(
     body: &mut Body,
     cx: &mut Context,
     mut peephole: impl FnMut(&mut Rewriter) -> Option<()>,
+    stack: fn(&mut [InstId]),
 ) -> PassResult {
     let mut pending = body.all_insts();
-    pending.reverse();
+    stack(&mut pending);
     let (inst, settings, floats) = (InstId::default(), cx.settings, OnceCell::new());
     let dominance = &cx.dominance(body);
     let mut rw = Rewriter {
@@ -51,8 +66,9 @@ pub fn rewrite_all(
         rw.inst = inst;
         if rw.body.contains(inst) && peephole(&mut rw).is_some() {
             changed = true;
-            rw.pending.push(inst);
-            rw.pending.extend(rw.emitted.drain(..).rev());
+            rw.emitted.push(inst);
+            stack(&mut rw.emitted);
+            rw.pending.append(&mut rw.emitted);
             rw.remove_orphans();
         }
     }
@@ -107,7 +123,11 @@ impl Rewriter<'_> {
     }
 
     pub fn emit_as(&mut self, data: InstData, values: &[Value]) -> Value {
-        let inst = emit(self.body, self.inst, data.op, data.ty, values);
+        self.emit_before(self.inst, data, values)
+    }
+
+    pub fn emit_before(&mut self, before: InstId, data: InstData, values: &[Value]) -> Value {
+        let inst = emit(self.body, before, data.op, data.ty, values);
         self.body.set_data(inst, data);
         self.emitted.push(inst);
         inst.into()
@@ -137,6 +157,11 @@ impl Rewriter<'_> {
         self.orphan_sources(self.inst);
         self.body.replace(self.inst, with);
         Some(())
+    }
+
+    /// Has these values removed after this rewrite, unless something uses them.
+    pub fn may_be_unused(&mut self, values: impl IntoIterator<Item = Value>) {
+        self.orphans.extend(values.into_iter().filter_map(Value::inst));
     }
 
     fn orphan_sources(&mut self, inst: InstId) {

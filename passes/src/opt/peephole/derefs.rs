@@ -43,13 +43,13 @@ fn is_resizable(rw: &Rewriter, load: InstId) -> bool {
 }
 
 /// The same pointer with other indices, to a part of this type.
-fn repoint(rw: &mut Rewriter, like: Value, srcs: &[Value], to: TypeId) -> Option<Value> {
+fn repoint(rw: &mut Rewriter, before: InstId, like: Value, srcs: &[Value], to: TypeId) -> Option<Value> {
     let mode = rw.module.as_pointer(rw.ty(like))?.mode;
     if let [root] = *srcs {
         return Some(root);
     }
     let ty = rw.module.pointer_type(mode, to);
-    let pointer = rw.emit(Deref::Element, ty, srcs);
+    let pointer = rw.emit_before(before, InstData::new(Deref::Element, ty), srcs);
     rw.body.inherit_flags(pointer, like.inst().map_or(Flags::empty(), |like| rw.body[like].flags));
     Some(pointer)
 }
@@ -67,7 +67,7 @@ pub fn widen_load(rw: &mut Rewriter) -> Option<()> {
     if rw.index(lane)? >= lanes || !is_resizable(rw, rw.inst) || is_storage_only(rw.module, vector) {
         return None;
     }
-    let pointer = repoint(rw, deref.into(), &srcs[..srcs.len() - 1], vector)?;
+    let pointer = repoint(rw, rw.inst, deref.into(), &srcs[..srcs.len() - 1], vector)?;
     let whole = rw.emit_as(InstData::new(Intrinsic::Load, vector).with_flags(data.flags), &[pointer]);
     rw.rewrite(AluOp::Extract, &[whole, lane])
 }
@@ -82,11 +82,9 @@ pub fn narrow_load(rw: &mut Rewriter) -> Option<()> {
         return None;
     }
     // The narrow load stays where the wide one was, which may be outside a loop.
-    let extract = std::mem::replace(&mut rw.inst, load);
     let path: Values = operands(rw.body, deref).into_iter().chain(srcs[1..].iter().copied()).collect();
-    let narrow = repoint(rw, pointer, &path, rw.body[extract].ty).map(|pointer| {
-        rw.emit_as(InstData::new(Intrinsic::Load, rw.body[extract].ty).with_flags(rw.body[load].flags), &[pointer])
-    });
-    rw.inst = extract;
-    rw.replace(narrow?)
+    let narrow = InstData::new(Intrinsic::Load, rw.data().ty).with_flags(rw.body[load].flags);
+    let pointer = repoint(rw, load, pointer, &path, narrow.ty)?;
+    let narrow = rw.emit_before(load, narrow, &[pointer]);
+    rw.replace(narrow)
 }

@@ -12,8 +12,6 @@ use nir::{AluOp, Body, Deref, Intrinsic, Op};
 use crate::util::rewriter::{Rewriter, rewrite_all};
 use crate::{Context, PassResult};
 
-pub use lanes::{Gather, Lane};
-
 pub fn simplify(body: &mut Body, cx: &mut Context) -> PassResult {
     rewrite_all(body, cx, any_peephole)
 }

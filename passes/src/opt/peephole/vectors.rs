@@ -3,7 +3,7 @@
 use nir::{AluOp, Shape, TypeId, Value};
 use smallvec::SmallVec;
 
-use super::{Gather, Lane};
+use super::lanes::{Gather, Lane};
 use crate::util::rewriter::Rewriter;
 use crate::util::{Values, is_storage_only};
 

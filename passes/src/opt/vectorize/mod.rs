@@ -1,0 +1,63 @@
+//! Makes vector and matrix instructions of arithmetic that a front end wrote out lane by lane.
+//!
+//! The walk goes backwards, so that a sum is first seen as one lane of a vector and only then as a dot product.
+
+mod packs;
+mod products;
+
+use nir::{AluOp, Body, InstId, Op, Value};
+use slotmap::SecondaryMap;
+
+use crate::util::Values;
+use crate::util::rewriter::{Rewriter, rewrite_backwards};
+use crate::{Context, PassResult};
+use packs::Plan;
+
+/// Where each instruction stands in program order. A new one shares the place of its neighbour.
+type Positions = SecondaryMap<InstId, u32>;
+
+pub fn vectorize(body: &mut Body, cx: &mut Context) -> PassResult {
+    let mut positions: Positions = body.all_insts().into_iter().zip(0..).collect();
+    rewrite_backwards(body, cx, |rw| match rw.data().op {
+        Op::Alu(AluOp::Construct) if rw.data().ty.column().is_some() => lanes_of_construct(rw, &mut positions),
+        Op::Alu(AluOp::Construct) => products::matrix(rw),
+        Op::Alu(AluOp::Fadd) => products::sum(rw, &mut positions),
+        _ => None,
+    })
+}
+
+/// Whether some float is multiplied or some vector built; without either there is nothing to find.
+pub fn has_lanes(body: &Body, _: &nir::Module) -> bool {
+    body.unordered_insts().any(|inst| matches!(body[inst].op, Op::Alu(AluOp::Construct | AluOp::Fmul | AluOp::Fscale)))
+}
+
+/// Tries the longest runs of a construct's scalars first.
+fn lanes_of_construct(rw: &mut Rewriter, positions: &mut Positions) -> Option<()> {
+    let parts = rw.matches(rw.inst.into(), AluOp::Construct)?;
+    let runs =
+        (2..=parts.len()).rev().flat_map(|length| (0..=parts.len() - length).map(move |start| start..start + length));
+    let mut best: Option<(i32, Plan, _)> = None;
+    for run in runs {
+        if parts[run.clone()].iter().any(|&part| rw.ty(part).scalar().is_none()) {
+            continue;
+        }
+        let mut plan = Plan::default();
+        let pack = plan.add(rw, positions, &parts[run.clone()], &[rw.inst.into()]);
+        // The construct itself goes only if the run is all of it.
+        let gain = plan.gain(pack) + if run.len() == parts.len() { packs::ONE } else { 0 };
+        if plan.computes(pack) && best.as_ref().map_or(gain >= 0, |(best, ..)| gain > *best) {
+            best = Some((gain, plan, (pack, run)));
+        }
+    }
+    let (_, plan, (pack, run)) = best?;
+    let vector = plan.emit(rw, positions, &[pack])[0];
+    let parts = crate::util::operands(rw.body, rw.inst);
+    let rest: Values = parts[..run.start].iter().chain([&vector]).chain(&parts[run.end..]).copied().collect();
+    if let [whole] = rest[..] { rw.replace(whole) } else { rw.rewrite(AluOp::Construct, &rest) }
+}
+
+/// The vector and lane that a scalar is extracted from.
+fn lane_of(rw: &Rewriter, scalar: Value) -> Option<(Value, usize)> {
+    let &[vector, index] = &rw.matches(scalar, AluOp::Extract)?[..] else { return None };
+    Some((vector, rw.index(index).filter(|&lane| rw.ty(vector).column().is_some_and(|shape| lane < shape.lanes()))?))
+}

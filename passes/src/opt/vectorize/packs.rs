@@ -1,0 +1,298 @@
+//! Packs: scalars that are wanted side by side, and the vector instructions that would compute them.
+
+use nir::{AluOp, Flags, InstData, InstId, Op, Props, Scalar, TypeId, Use, Value};
+use smallvec::SmallVec;
+
+use super::{Positions, lane_of};
+use crate::util::floats::Floats;
+use crate::util::rewriter::Rewriter;
+use crate::util::{Values, is_storage_only};
+
+/// One instruction, in the unit of gains. Half of one stands for a scalar that may or may not go.
+pub const ONE: i32 = 2;
+/// How many packs one plan looks at. What it leaves is a construct, and the start of another plan.
+const MAX_PACKS: usize = 96;
+/// How many uses of a scalar are looked at.
+const MAX_USES: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct PackId(usize);
+
+struct Pack {
+    scalars: Values,
+    way: Way,
+    /// How many instructions go, less those that come, here and in its operands.
+    gain: i32,
+}
+
+enum Way {
+    /// A construct of the scalars as they are.
+    Gathered,
+    /// One scalar stands for all lanes.
+    Shared,
+    /// A vector instruction, which goes after the last of the scalars.
+    Computed { data: InstData, operands: SmallVec<[PackId; 3]>, last: InstId },
+}
+
+#[derive(Default)]
+pub struct Plan {
+    /// Each pack comes after its operands.
+    packs: Vec<Pack>,
+    started: usize,
+}
+
+impl Plan {
+    pub fn gain(&self, pack: PackId) -> i32 {
+        self.packs[pack.0].gain
+    }
+
+    pub fn computes(&self, pack: PackId) -> bool {
+        matches!(self.packs[pack.0].way, Way::Computed { .. })
+    }
+
+    /// Finds the best way to have scalars of one type in a vector, once `users` no longer need them.
+    pub fn add(&mut self, rw: &mut Rewriter, positions: &Positions, scalars: &[Value], users: &[Value]) -> PackId {
+        if let Some(known) =
+            self.packs.iter().position(|pack| pack.scalars[..] == *scalars && !matches!(pack.way, Way::Shared))
+        {
+            return PackId(known);
+        }
+        self.started += 1;
+        let (kept, gathered) = (self.packs.len(), (Way::Gathered, gathering_gain(rw, scalars, users)));
+        let computed = (self.started < MAX_PACKS).then(|| self.compute(rw, positions, scalars, users)).flatten();
+        let (way, gain) = computed.filter(|&(_, gain)| gain >= gathered.1).unwrap_or_else(|| {
+            self.packs.truncate(kept);
+            gathered
+        });
+        self.push(scalars, way, gain)
+    }
+
+    fn push(&mut self, scalars: &[Value], way: Way, gain: i32) -> PackId {
+        self.packs.push(Pack { scalars: scalars.into(), way, gain });
+        PackId(self.packs.len() - 1)
+    }
+
+    fn compute(
+        &mut self,
+        rw: &mut Rewriter,
+        positions: &Positions,
+        scalars: &[Value],
+        users: &[Value],
+    ) -> Option<(Way, i32)> {
+        let (mut data, members, rows) = same_operation(rw, scalars)?;
+        let last = members.iter().copied().max_by_key(|&member| positions.get(member))?;
+        let is_ready = |inst: InstId| match (rw.body.block_of(inst), rw.body.block_of(last)) {
+            (own, block) if own != block => rw.dominance.dominates(own, block),
+            _ => members.contains(&inst) || positions.get(inst).is_some_and(|own| Some(own) < positions.get(last)),
+        };
+        if !scalars.iter().filter_map(|scalar| scalar.inst()).all(is_ready) {
+            return None;
+        }
+        let mut columns: SmallVec<[Values; 3]> =
+            (0..rows[0].len()).map(|at| rows.iter().map(|row| row[at]).collect()).collect();
+        let is_uniform = |column: &Values| column.iter().all(|&value| rw.ty(value) == rw.ty(column[0]));
+        if !columns.iter().all(|column| is_uniform(column) && !is_storage_only(rw.module, rw.ty(column[0]))) {
+            return None;
+        }
+        let is_splat = |column: &Values| column.iter().all(|&value| value == column[0]);
+        let shared = match data.op {
+            Op::Alu(AluOp::Fmul) if columns.iter().any(is_splat) => {
+                let reversed = usize::from(!is_splat(&columns[1]));
+                columns.rotate_left(reversed);
+                data.op = AluOp::Fscale.into();
+                Some(1)
+            }
+            Op::Alu(AluOp::Select) if is_splat(&columns[0]) => Some(0),
+            _ => None,
+        };
+        data.ty = TypeId::vector(data.ty.scalar()?, scalars.len());
+        let member_gain = |&member: &InstId| {
+            let others = || rw.body.uses(member).take(MAX_USES).filter(|found| !users.contains(&found.user.into()));
+            match others().next() {
+                None => ONE,
+                Some(_) if others().all(|found| is_after(rw, positions, found, last)) => ONE / 2,
+                Some(_) => -ONE / 2,
+            }
+        };
+        let mut gain = members.iter().map(member_gain).sum::<i32>() - ONE;
+        let mut operands = SmallVec::new();
+        for (at, column) in columns.iter().enumerate() {
+            let known = self.packs.len();
+            let operand = if shared == Some(at) {
+                self.push(column, Way::Shared, 0)
+            } else {
+                self.add(rw, positions, column, scalars)
+            };
+            gain += if operand.0 < known { 0 } else { self.gain(operand) };
+            operands.push(operand);
+        }
+        Some((Way::Computed { data, operands, last }, gain))
+    }
+
+    /// Adds the instructions, and gives the vectors of these packs. Later uses of the scalars read their lanes.
+    pub fn emit(&self, rw: &mut Rewriter, positions: &mut Positions, wanted: &[PackId]) -> Values {
+        let mut vectors: Vec<Option<Value>> = Vec::with_capacity(self.packs.len());
+        let mut extracts = Vec::new();
+        for pack in &self.packs {
+            let Way::Computed { data, operands, last } = &pack.way else {
+                vectors.push(None);
+                continue;
+            };
+            let mut place =
+                Place { before: rw.body.next(*last).unwrap_or(*last), position: positions[*last], positions };
+            let operands: Values =
+                operands.iter().map(|&id| vectors[id.0].unwrap_or_else(|| self.gather(rw, &mut place, id))).collect();
+            let vector = place.emit(rw, *data, &operands);
+            vectors.push(Some(vector));
+            for (lane, scalar) in (0..).zip(&pack.scalars).filter_map(|(lane, scalar)| Some((lane, scalar.inst()?))) {
+                if rw.body.block_of(scalar) == rw.body.block_of(*last) && is_member(rw, scalar, *data) {
+                    let index = rw.module.u32(lane);
+                    let data = InstData::new(AluOp::Extract, rw.body[scalar].ty)
+                        .with_flags(data.flags & (Flags::RELAXED | Flags::NONUNIFORM));
+                    extracts.push((scalar, place.emit(rw, data, &[vector, index]), *last));
+                }
+            }
+        }
+        let position = positions.get(rw.inst).copied().unwrap_or_default();
+        let mut here = Place { before: rw.inst, position, positions };
+        let results =
+            wanted.iter().map(|&id| vectors[id.0].unwrap_or_else(|| self.gather(rw, &mut here, id))).collect();
+        for (scalar, lane, last) in extracts {
+            let later: Vec<Use> = rw.body.uses(scalar).filter(|&found| is_after(rw, positions, found, last)).collect();
+            for Use { user, index } in later {
+                rw.body.set_src(user, index, rw.body.srcs(user)[index].with_value(lane));
+            }
+            rw.may_be_unused([scalar.into(), lane]);
+        }
+        results
+    }
+
+    fn gather(&self, rw: &mut Rewriter, place: &mut Place, id: PackId) -> Value {
+        let Pack { scalars, way, .. } = &self.packs[id.0];
+        match (way, rw.ty(scalars[0]).scalar()) {
+            (Way::Gathered, Some(scalar)) => whole_vector(rw, scalars).unwrap_or_else(|| {
+                place.emit(rw, InstData::new(AluOp::Construct, TypeId::vector(scalar, scalars.len())), scalars)
+            }),
+            _ => scalars[0],
+        }
+    }
+}
+
+struct Place<'a> {
+    before: InstId,
+    position: u32,
+    positions: &'a mut Positions,
+}
+
+impl Place<'_> {
+    fn emit(&mut self, rw: &mut Rewriter, data: InstData, values: &[Value]) -> Value {
+        let value = rw.emit_before(self.before, data, values);
+        self.positions.extend(value.inst().map(|inst| (inst, self.position)));
+        value
+    }
+}
+
+/// Whether a use of something in the block of `last` is known to come after `last`.
+fn is_after(rw: &Rewriter, positions: &Positions, found: Use, last: InstId) -> bool {
+    rw.body.block_of(found.user) != rw.body.block_of(last)
+        || rw.body[found.user].op == Op::Phi
+        || positions.get(found.user) > positions.get(last)
+}
+
+/// Whether a scalar is one that the vector instruction does the work of, and not one that it only passes on.
+fn is_member(rw: &Rewriter, scalar: InstId, vector: InstData) -> bool {
+    rw.body[scalar].op == if vector.op == Op::Alu(AluOp::Fscale) { AluOp::Fmul.into() } else { vector.op }
+}
+
+/// The vector whose lanes these are, in order.
+fn whole_vector(rw: &Rewriter, scalars: &[Value]) -> Option<Value> {
+    let (vector, _) = lane_of(rw, scalars[0])?;
+    let is_whole = rw.ty(vector).column()?.lanes() == scalars.len();
+    (is_whole && scalars.iter().enumerate().all(|(at, &scalar)| lane_of(rw, scalar) == Some((vector, at))))
+        .then_some(vector)
+}
+
+fn gathering_gain(rw: &Rewriter, scalars: &[Value], users: &[Value]) -> i32 {
+    let mut holders = Values::new();
+    for &scalar in scalars.iter().filter(|scalar| !scalar.is_const()) {
+        let Some((vector, _)) = lane_of(rw, scalar) else { return -ONE };
+        holders.extend((!holders.contains(&vector)).then_some(vector));
+    }
+    let is_done_with = |inst: InstId| rw.body.uses(inst).take(MAX_USES).all(|found| users.contains(&found.user.into()));
+    let extracts = scalars.iter().enumerate().filter(|&(at, scalar)| !scalars[..at].contains(scalar));
+    let saved: i32 = extracts
+        .filter_map(|(_, scalar)| scalar.inst())
+        .map(|inst| if is_done_with(inst) { ONE } else { ONE / 2 })
+        .sum();
+    match holders.len() {
+        0 => 0,
+        1 if whole_vector(rw, scalars).is_some() => saved,
+        1 | 2 => saved - ONE,
+        _ => -ONE,
+    }
+}
+
+type Rows = SmallVec<[Values; 4]>;
+
+/// The operation that the scalars share, those that do it, and each lane's operands.
+/// One lane of three or four may lack it, if an operand can make it do nothing.
+fn same_operation(rw: &mut Rewriter, scalars: &[Value]) -> Option<(InstData, SmallVec<[InstId; 4]>, Rows)> {
+    let (data, members) = scalars[..2].iter().find_map(|scalar| {
+        let model = scalar.inst()?;
+        let is_alike = |&inst: &InstId| rw.body[inst].op == rw.body[model].op;
+        let members: SmallVec<[InstId; 4]> =
+            scalars.iter().filter_map(|scalar| scalar.inst()).filter(is_alike).collect();
+        (members.len() >= (scalars.len() - 1).max(2)).then_some((rw.body[model], members))
+    })?;
+    let Op::Alu(op) = data.op else { return None };
+    let is_twin = |(at, &member): (usize, &InstId)| {
+        rw.body[member] == data
+            && rw.body.block_of(member) == rw.body.block_of(members[0])
+            && !members[..at].contains(&member)
+    };
+    if !(op.is_per_component() || op == AluOp::Select)
+        || is_storage_only(rw.module, data.ty)
+        || !members.iter().enumerate().all(is_twin)
+    {
+        return None;
+    }
+    let model = rw.matches(members[0].into(), op)?;
+    let mut rows = Rows::new();
+    for &scalar in scalars {
+        let mut row = match rw.matches(scalar, op) {
+            Some(row) => row,
+            None if scalar.inst().is_some_and(|inst| members.contains(&inst)) => return None,
+            None => [scalar, neutral(rw, op, data.ty.scalar()?, members[0])?].into_iter().collect(),
+        };
+        let fit = |a, b| likeness(rw, model[0], a) + likeness(rw, model[1], b);
+        if op.has(Props::COMMUTATIVE) && fit(row[1], row[0]) > fit(row[0], row[1]) {
+            row.swap(0, 1);
+        }
+        rows.push(row);
+    }
+    Some((data, members, rows))
+}
+
+/// The second operand with which an op gives its first.
+fn neutral(rw: &mut Rewriter, op: AluOp, scalar: Scalar, like: InstId) -> Option<Value> {
+    let bits = match op {
+        AluOp::Iadd | AluOp::Isub | AluOp::Ior | AluOp::Ixor => 0,
+        AluOp::Imul => 1,
+        _ if rw.floats(like) != Floats::Fast || rw.body[like].flags.contains(Flags::RELAXED) => return None,
+        AluOp::Fadd | AluOp::Fsub => 0,
+        AluOp::Fmul => scalar.encode_float(1.0),
+        _ => return None,
+    };
+    Some(rw.module.scalar(scalar, bits))
+}
+
+/// How well two scalars would sit in one pack.
+pub fn likeness(rw: &Rewriter, a: Value, b: Value) -> u32 {
+    match (a.inst(), b.inst()) {
+        _ if a == b => 3,
+        _ if lane_of(rw, a).zip(lane_of(rw, b)).is_some_and(|(a, b)| a.0 == b.0) => 3,
+        (None, None) => 2,
+        (Some(a), Some(b)) => u32::from(rw.body[a].op == rw.body[b].op),
+        _ => 0,
+    }
+}
