@@ -3,6 +3,7 @@
 use nir::Module;
 use nir_passes::listeners::VerifyEach;
 use nir_passes::{Listener, Pipeline, Registry, Report, Settings};
+use nir_spirv::Edits;
 
 use crate::Error;
 
@@ -15,6 +16,7 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
 #[derive(Clone, Debug)]
 pub struct Options {
     passes: String,
+    edits: Edits,
     settings: Settings,
     verify_each: bool,
 }
@@ -32,7 +34,13 @@ impl Options {
 
     /// Runs a pipeline such as `inline,fixpoint(cse,dce)`, which may be empty.
     pub fn with_passes(passes: impl Into<String>) -> Self {
-        Self { passes: passes.into(), settings: Settings::default(), verify_each: false }
+        Self { passes: passes.into(), edits: Edits::default(), settings: Settings::default(), verify_each: false }
+    }
+
+    /// What to strip from a SPIR-V input, or to specialize in it, before any pass.
+    #[must_use]
+    pub fn edits(self, edits: Edits) -> Self {
+        Self { edits, ..self }
     }
 
     /// Whether the passes prefer smaller code to faster code.
@@ -84,6 +92,7 @@ impl Format {
 #[derive(Clone, Debug)]
 pub struct Optimizer {
     registry: Registry,
+    edits: Edits,
     pipeline: Pipeline,
     pub(crate) prepare: Pipeline,
     pub(crate) settings: Settings,
@@ -99,7 +108,8 @@ impl Optimizer {
     /// An optimizer that knows these passes and intrinsics.
     pub fn with_registry(options: &Options, registry: Registry) -> Result<Self, Error> {
         let (pipeline, prepare) = (registry.parse(&options.passes)?, registry.parse("prepare")?);
-        Ok(Self { registry, pipeline, prepare, settings: options.settings, verify_each: options.verify_each })
+        let Options { edits, settings, verify_each, .. } = options.clone();
+        Ok(Self { registry, edits, pipeline, prepare, settings, verify_each })
     }
 
     /// The passes that [`Self::run`] runs.
@@ -109,7 +119,7 @@ impl Optimizer {
 
     /// Reads, optimizes and writes SPIR-V.
     pub fn optimize(&self, words: &[u32]) -> Result<Vec<u32>, Error> {
-        let mut module = nir_spirv::read(words)?;
+        let mut module = nir_spirv::read_with(words, &self.edits)?;
         self.run(&mut module, &mut [])?;
         self.to_spirv(&mut module, &mut [])
     }
@@ -117,7 +127,7 @@ impl Optimizer {
     /// Reads and validates SPIR-V or text. Errors in text show `name` as their file.
     pub fn read(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
         if Format::of(bytes) == Format::Spirv {
-            return Ok(nir_spirv::read_bytes(bytes)?);
+            return Ok(nir_spirv::read_bytes_with(bytes, &self.edits)?);
         }
         let text = str::from_utf8(bytes).map_err(|error| Error::UnknownFormat { offset: error.valid_up_to() })?;
         Ok(nir::text::parse_with(text, name, self.registry.intrinsics())?)

@@ -100,6 +100,9 @@ pub(super) struct Args {
     /// Number each run of a pass, and allow only the first N
     #[arg(long, value_name = "N", help_heading = "Debugging")]
     pub bisect_limit: Option<u64>,
+
+    #[command(flatten)]
+    pub spirv_opt: spirv_opt::Flags,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -125,7 +128,10 @@ impl Args {
     pub fn options(&self) -> Options {
         let parts = self.passes.iter().map(|part| part.trim().trim_end_matches(',')).filter(|part| !part.is_empty());
         let passes = parts.collect::<Vec<_>>().join(",");
-        Options::with_passes(passes).prefer_size(self.for_size).strict_float(self.strict_float)
+        Options::with_passes(passes)
+            .edits(self.spirv_opt.edits())
+            .prefer_size(self.for_size)
+            .strict_float(self.strict_float)
     }
 
     /// A misspelt name would otherwise do nothing, quietly.

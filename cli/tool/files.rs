@@ -39,6 +39,12 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     })
 }
 
+/// Reads a list of names or flags.
+pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
+    let text = String::from_utf8(read(path)?).map_err(|error| Failure::io("read", path, error))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
 fn read_limited(source: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     if expected <= MAX_INPUT_BYTES {
         let mut bytes = Vec::with_capacity(expected as usize);

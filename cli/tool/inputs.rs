@@ -37,9 +37,7 @@ pub(super) fn plan(args: &Args, out_dir: &Path) -> Result<Vec<Task>, Failure> {
 }
 
 fn read_list(list: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let text = String::from_utf8(files::read(list)?).map_err(|error| Failure::io("read", list, error))?;
-    let lines = text.trim_start_matches('\u{feff}').lines();
-    Ok(lines.filter(|line| !line.trim().is_empty()).map(PathBuf::from).collect())
+    Ok(files::read_text(list)?.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from).collect())
 }
 
 fn add(input: &Path, out_dir: &Path, tasks: &mut Vec<Task>) -> Result<(), Failure> {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use nir::Module;
 use nir_passes::Listener;
 use nir_passes::listeners::{Bisect, PrintAfter, PrintChanged, SkipPasses, Statistics, VerifyEach};
+use nir_spirv::Edits;
 
 use super::args::Args;
 use super::crash::RunningPass;
@@ -74,6 +75,9 @@ impl Job<'_> {
         if bytes.is_empty() {
             return Err(Failure::Refused(format!("{name}: the input is empty")));
         }
+        if Format::of(&bytes) != Format::Spirv && self.args.spirv_opt.edits() != Edits::default() {
+            return Err(Failure::Refused(format!("{name}: the --strip-* and *-spec-const* flags need SPIR-V input")));
+        }
         let implied = output.map_or(Format::Text, |output| files::named_format(output).unwrap_or(Format::of(&bytes)));
         let format = self.args.emit.unwrap_or(implied);
         let (bytes, done) = self.guard(input, format, |running| {
@@ -84,6 +88,9 @@ impl Job<'_> {
             }
             Ok((output, done))
         })?;
+        if format == Format::Spirv {
+            self.args.spirv_opt.check_limits(&name, &bytes)?;
+        }
         files::write(output.unwrap_or(Path::new("-")), &bytes)?;
         Ok(done)
     }

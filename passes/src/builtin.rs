@@ -3,10 +3,13 @@
 use crate::util::has_constructs;
 use crate::{NamedPipeline, Pass, PassOption, attributes, lower, opt};
 
+const HANDLES: PassOption =
+    PassOption::flag("handles", "Whether handles may go through phis, which later passes must then fold away.");
+
 #[rustfmt::skip]
 pub(crate) const PASSES: &[Pass] = &[
     Pass::module("inline", "Inlines calls, but not within cycles, nor functions marked `dont-inline`.", opt::inline)
-        .with_options(const { &[PassOption::number("budget", 50_000, "How many instructions the module may grow by.")] }),
+        .with_options(const { &[PassOption::number("budget", 50_000, "How many instructions the module may grow by."), HANDLES] }),
     Pass::module("dead-functions", "Removes the functions that no entry point or exported function reaches.", opt::remove_dead_functions),
     Pass::module("dead-variables", "Removes the private and work-group variables that nothing uses.", opt::remove_dead_variables),
     Pass::module("private-to-local", "Makes locals of the private variables that one entry point alone uses.", opt::private_to_local),
@@ -16,7 +19,7 @@ pub(crate) const PASSES: &[Pass] = &[
     attributes::FOLD_WORK_GROUP_SIZE,
 
     Pass::function("split-aggregates", "Splits local structs and arrays that are indexed only by constants.", opt::split_aggregates).idempotent(),
-    Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals),
+    Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals).with_options(&[HANDLES]),
     Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads),
     Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).idempotent(),
     Pass::function("combine-stores", "Makes one store of those that set a vector lane by lane.", opt::combine_stores).idempotent(),
@@ -55,6 +58,13 @@ macro_rules! optimize {
 pub(crate) const PIPELINES: &[NamedPipeline] = &[
     NamedPipeline::new("O", "Optimizes for speed; what `-O` runs.", optimize!()),
     NamedPipeline::new("Os", "Optimizes for size; what `-Os` runs.", optimize!()),
+    NamedPipeline::new(
+        "legalize-hlsl",
+        "Traces each resource that raw HLSL output keeps in a local, struct or parameter back to its variable.",
+        "dead-functions,expand-modifiers,inline(handles,budget=1000000),dead-functions,private-to-local,\
+         fixpoint(split-aggregates,promote-locals(handles),simplify,cse,dead-control-flow,dce,unroll),\
+         dead-variables",
+    ),
     NamedPipeline::new(
         "prepare",
         "Brings a module into the form that the SPIR-V writer takes.",

@@ -8,12 +8,14 @@
 //! ```
 
 mod binary;
+mod edit;
 mod error;
 mod grammar;
 mod mapping;
 mod read;
 mod write;
 
+pub use edit::Edits;
 pub use error::{ReadError, WriteError};
-pub use read::{is_spirv, read, read_bytes};
+pub use read::{is_spirv, read, read_bytes, read_bytes_with, read_with};
 pub use write::write;

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use nir::{Arg, Attr, AttrsId, Body, Deref, FuncId, Known, Module, Op, Stage, Value};
+use nir::{AluOp, Arg, Attr, AttrsId, Body, Deref, Entry, FuncId, Known, Module, Op, SpecKind, Stage, Value};
 
 use super::{Attribute, Direction, Solution};
 use crate::{ModuleContext, Outcome, PassResult, Preserved};
@@ -29,15 +29,25 @@ fn is_work_group_size(module: &Module, attrs: AttrsId) -> bool {
 }
 
 fn declared_size(module: &Module, kernel: FuncId) -> Option<[u32; 3]> {
-    let number = |arg: &Arg| match *arg {
-        Arg::Number(number) => Some(number),
-        Arg::Value(value) => module.bits(value)?.try_into().ok(),
-        _ => None,
-    };
-    let [x, y, z] = module[module[kernel].attrs].get(Known::WorkGroupSize)? else { return None };
+    let known = |value: Value| module.bits(value)?.try_into().ok();
     // A specialization constant that stands for the size overrides what every kernel declares.
-    let is_overridden = module.specs().any(|spec| is_work_group_size(module, module[spec].attrs));
-    if is_overridden { None } else { Some([number(x)?, number(y)?, number(z)?]) }
+    let lanes: Option<Vec<u32>> = match module.specs().find(|&spec| is_work_group_size(module, module[spec].attrs)) {
+        Some(spec) => match &module[spec].kind {
+            SpecKind::Expr(data, srcs) if data.op == Op::Alu(AluOp::Construct) => {
+                srcs.iter().map(|src| known(src.plain()?)).collect()
+            }
+            _ => None,
+        },
+        None => {
+            let number = |arg: &Arg| match *arg {
+                Arg::Number(number) => Some(number),
+                Arg::Value(value) => known(value),
+                _ => None,
+            };
+            module[module[kernel].attrs].get(Known::WorkGroupSize)?.iter().map(number).collect()
+        }
+    };
+    lanes?.try_into().ok()
 }
 
 /// The attributes of this kind that a function's author wrote, and that were not inferred.
@@ -64,7 +74,10 @@ impl Attribute for WorkGroups {
             return Self::Unreached;
         }
         let is_marked = module[header.attrs].get(Known::UniformWorkGroupSize) == Some(&[Arg::Bool(true)]);
-        let size = declared_size(module, function);
+        let has_groups = |entry: &Entry| {
+            matches!(entry.stage, Stage::Kernel | Stage::Task | Stage::Mesh | Stage::TaskNv | Stage::MeshNv)
+        };
+        let size = header.entries.iter().all(has_groups).then(|| declared_size(module, function)).flatten();
         let count = size.and_then(|[x, y, z]| x.checked_mul(y)?.checked_mul(z));
         let is_uniform = is_marked && is_kernel(module, function);
         Self::Reached { is_uniform, invocations: count.map(|count| count..=count), size }

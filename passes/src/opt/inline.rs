@@ -33,7 +33,7 @@ struct Summary {
 /// Inlines calls as far as the growth budget goes. Cycles and `dont-inline` functions are left alone.
 pub fn inline(cx: &mut ModuleContext) -> PassResult {
     let graph = cx.call_graph();
-    let summaries = plan(cx.module, &graph, cx.option("budget") as usize);
+    let summaries = plan(cx.module, &graph, cx.option("budget") as usize, cx.flag("handles"));
     let mut templates = SecondaryMap::new();
     let mut outcome = Outcome::Unchanged;
     // Callers come first, so that a function is done only if some call to it has stayed.
@@ -51,7 +51,7 @@ pub fn inline(cx: &mut ModuleContext) -> PassResult {
     Ok(outcome)
 }
 
-fn plan(module: &Module, graph: &CallGraph, budget: usize) -> SecondaryMap<FuncId, Summary> {
+fn plan(module: &Module, graph: &CallGraph, budget: usize, joins_handles: bool) -> SecondaryMap<FuncId, Summary> {
     let mut summaries = SecondaryMap::<FuncId, Summary>::new();
     let mut growth = 0usize;
     for &id in graph.sccs().flatten().filter(|&&id| graph.call_count(id) > 0) {
@@ -63,7 +63,7 @@ fn plan(module: &Module, graph: &CallGraph, budget: usize) -> SecondaryMap<FuncI
         let limit = if attrs.has(Known::Inline) { budget.max(MAX_HINTED_GROWTH) } else { budget };
         let can_join = returns <= 1 || function.result == TypeId::VOID || module.is_data(function.result);
         summary.is_inlined = (cost == 0 || growth.saturating_add(cost) <= limit)
-            && can_join
+            && (can_join || joins_handles)
             && summary.depth < MAX_NESTING
             && !attrs.has(Known::DontInline)
             && !graph.is_recursive(id);

@@ -17,13 +17,15 @@ pub fn promote_locals(body: &mut Body, cx: &mut Context) -> PassResult {
     if locals.is_empty() {
         return Ok(Outcome::Unchanged);
     }
-    let dominance = cx.dominance(body);
+    let (dominance, joins_handles) = (cx.dominance(body), cx.flag("handles"));
     let mut parts = Vec::new();
     locals.retain(|&local| {
         parts.clear();
         let is_promotable = !cx.module[body[local].attrs].access().contains(Access::VOLATILE)
             && has_only_accesses(body, cx.module, local, &mut parts)
-            && (needs_no_care(cx.module, pointee(cx.module, body[local].ty)) || is_set_once(body, &dominance, local));
+            && (joins_handles
+                || needs_no_care(cx.module, pointee(cx.module, body[local].ty))
+                || is_set_once(body, &dominance, local));
         if is_promotable {
             parts.iter().for_each(|&part| access_whole(body, cx.module, local, part));
             parts.iter().rev().for_each(|&part| body.remove(part));

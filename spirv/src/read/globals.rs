@@ -94,7 +94,13 @@ impl<'a> Reader<'a> {
         let value = match known {
             Some(Value::Const(default)) if is_spec => self.add_spec(inst.id, SpecKind::Default(default))?,
             Some(value) => self.annotate_constant(inst.id, value, ty).map(|()| value)?,
-            None => self.constant_expression(inst, ty).and_then(|kind| self.add_spec(inst.id, kind))?,
+            None => {
+                let kind = self.constant_expression(inst, ty)?;
+                match self.folds_specs.then(|| crate::edit::fold(&mut self.module, &kind)).flatten() {
+                    Some(value) => self.annotate_constant(inst.id, value, ty).map(|()| value)?,
+                    None => self.add_spec(inst.id, kind)?,
+                }
+            }
         };
         self.ids.define(inst.id, Def::Value(value))
     }
