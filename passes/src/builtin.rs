@@ -1,7 +1,7 @@
 //! The passes and the named pipelines that every [`Registry`](crate::Registry) starts with.
 
 use crate::util::has_constructs;
-use crate::{NamedPipeline, Pass, PassOption, attributes, lower, opt};
+use crate::{NamedPipeline, Pass, PassOption, attributes, lower, opt, rules};
 
 const HANDLES: PassOption =
     PassOption::flag("handles", "Whether handles may go through phis, which later passes must then fold away.");
@@ -24,8 +24,9 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).idempotent(),
     Pass::function("combine-stores", "Makes one store of those that set a vector lane by lane.", opt::combine_stores).idempotent(),
 
-    Pass::function("simplify", "Does every local rewrite in one walk: `fold-constants`, `propagate-copies`, `simplify-phis`, and the canonical form of addresses.", opt::simplify),
+    Pass::function("simplify", "Does every local rewrite in one walk: `fold-constants`, `algebra`, `propagate-copies`, `simplify-phis`, and the canonical form of addresses.", opt::simplify),
     Pass::function("fold-constants", "Evaluates the ALU instructions whose sources are constant.", opt::fold_constants),
+    Pass::function("algebra", "Applies the table of algebraic rules, and drops needless casts.", rules::algebra),
     Pass::function("propagate-copies", "Looks through moves, extracts, inserts, shuffles and constructs.", opt::propagate_copies),
     Pass::function("simplify-phis", "Removes the phis that see only one value.", opt::simplify_phis),
     Pass::function("compact", "Narrows the loads and joins the extracts that `simplify` widened and split in vain.", opt::compact),

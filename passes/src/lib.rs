@@ -8,6 +8,7 @@ mod builtin;
 mod lower;
 mod manager;
 mod opt;
+pub mod rules;
 #[cfg(feature = "snapshot")]
 pub mod snapshot;
 mod util;

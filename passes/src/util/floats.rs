@@ -1,6 +1,6 @@
 //! How freely float arithmetic may be rewritten.
 
-use nir::{Key, Known, Module};
+use nir::{Key, Known, Lanes, Module, Scalar};
 
 use crate::Settings;
 
@@ -33,4 +33,15 @@ impl Floats {
         let wanted = if settings.strict_float { Self::Exact } else { Self::Fast };
         module.attr_lists().flat_map(|attrs| attrs.iter()).map(|attr| demanded(attr.key)).fold(wanted, Self::min)
     }
+}
+
+/// Targets differ on NaNs, infinities and denormals, so those are left to the target.
+pub fn is_ordinary(lanes: &Lanes) -> bool {
+    let least_normal = match lanes.shape().scalar() {
+        Scalar::F16 => 1.0 / 16384.0,
+        Scalar::F32 => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
+    };
+    let is_ordinary = |value: f64| value == 0.0 || (value.is_finite() && value.abs() >= least_normal);
+    (0..lanes.shape().lanes()).all(|at| lanes.float(at).is_some_and(is_ordinary))
 }

@@ -1,9 +1,9 @@
 //! Constant folding.
 
-use nir::{AluOp, AttrsId, ConstKind, Flags, Lanes, Module, Op, Props, Scalar, Shape, TypeId, Value};
+use nir::{AluOp, AttrsId, ConstKind, Flags, Lanes, Module, Op, Props, Shape, TypeId, Value};
 use smallvec::SmallVec;
 
-use crate::util::floats::Floats;
+use crate::util::floats::{Floats, is_ordinary};
 use crate::util::rewriter::Rewriter;
 use crate::util::{Values, is_storage_only};
 
@@ -46,17 +46,6 @@ fn numeric(rw: &mut Rewriter, op: AluOp, inputs: &[Lanes], shape: Shape, member:
         }
     }
     Some(rw.module.numeric(&result))
-}
-
-/// Targets differ on NaNs, infinities and denormals, so those are left to the target.
-fn is_ordinary(lanes: &Lanes) -> bool {
-    let least_normal = match lanes.shape().scalar() {
-        Scalar::F16 => 1.0 / 16384.0,
-        Scalar::F32 => f32::MIN_POSITIVE.into(),
-        _ => f64::MIN_POSITIVE,
-    };
-    let is_ordinary = |value: f64| value == 0.0 || (value.is_finite() && value.abs() >= least_normal);
-    (0..lanes.shape().lanes()).all(|at| lanes.float(at).is_some_and(is_ordinary))
 }
 
 fn aggregate(module: &mut Module, op: AluOp, ty: TypeId, values: &[Value]) -> Option<Value> {

@@ -10,7 +10,7 @@ mod vectors;
 use nir::{AluOp, Body, Deref, Intrinsic, Op};
 
 use crate::util::rewriter::{Rewriter, rewrite_all};
-use crate::{Context, PassResult};
+use crate::{Context, PassResult, rules};
 
 pub fn simplify(body: &mut Body, cx: &mut Context) -> PassResult {
     rewrite_all(body, cx, any_peephole)
@@ -19,13 +19,13 @@ pub fn simplify(body: &mut Body, cx: &mut Context) -> PassResult {
 fn any_peephole(rw: &mut Rewriter) -> Option<()> {
     match rw.data().op {
         Op::Phi => copies::phi(rw),
-        Op::Deref(Deref::Element) => derefs::merge(rw),
+        Op::Deref(Deref::Element) => derefs::merge(rw).or_else(|| rules::peephole(rw)),
         Op::Intrinsic(Intrinsic::Load) => derefs::widen_load(rw),
         Op::Intrinsic(Intrinsic::ImageOf) | Op::Alu(AluOp::Mov) => copies::copy(rw),
         Op::Alu(AluOp::Construct | AluOp::Extract | AluOp::Insert | AluOp::Shuffle) => {
             fold::fold(rw).or_else(|| composite(rw))
         }
-        Op::Alu(_) => fold::fold(rw).or_else(|| copies::copy(rw)),
+        Op::Alu(_) => fold::fold(rw).or_else(|| copies::copy(rw)).or_else(|| rules::peephole(rw)),
         _ => None,
     }
 }

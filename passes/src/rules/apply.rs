@@ -1,0 +1,172 @@
+//! Matches a rule, decides whether it is allowed and pays, and carries it out.
+
+use nir::{AluOp, Flags, InstData, InstId, Op, Props, Value};
+
+use super::Entry;
+use super::plan::{Bindings, Plan, Planner};
+use super::rule::{Head, MAX_TERMS, Rule, Term, TermId};
+use crate::util::floats::Floats;
+use crate::util::rewriter::Rewriter;
+use crate::util::{Values, is_storage_only};
+
+/// Rewrites the instruction in hand by the first of these rules that can.
+pub fn first_of<'a>(rw: &mut Rewriter, entries: &'a [Entry]) -> Option<&'a Rule> {
+    let is_commutative = entries.first()?.0.op.has(Props::COMMUTATIVE);
+    let srcs = rw.body.srcs(rw.inst);
+    if srcs.iter().all(|src| src.value.is_const()) {
+        return None;
+    }
+    let heads = [0, 1, 2].map(|at| match srcs.get(at).map(|src| src.value) {
+        Some(Value::Const(_)) => Head::Constant,
+        Some(Value::Inst(inst)) => match rw.body[inst].op {
+            Op::Alu(op) => Head::Op(op),
+            _ => Head::Any,
+        },
+        _ => Head::Any,
+    });
+    let mut values = [rw.inst.into(); MAX_TERMS];
+    entries.iter().map(|entry| &entry.0).find(|rule| {
+        let fits = |wanted: usize, found: usize| rule.heads[wanted] == Head::Any || rule.heads[wanted] == heads[found];
+        let may_match = ((fits(0, 0) && fits(1, 1)) || (is_commutative && fits(0, 1) && fits(1, 0))) && fits(2, 2);
+        may_match && match_from(rw, rule, &mut values, 0).is_some()
+    })
+}
+
+/// Matches the terms from `id` on, whose parents have set their values, and then rewrites.
+fn match_from(rw: &mut Rewriter, rule: &Rule, values: &mut Bindings, id: TermId) -> Option<()> {
+    if id == rule.replacement {
+        return Match { rule, values }.rewrite(rw);
+    }
+    let value = values[usize::from(id)];
+    let matches = match rule.term(id) {
+        Term::Any => true,
+        Term::Same(first) => value == values[usize::from(first)],
+        Term::Constant => rw.module.lanes(value)?.is_defined(),
+        Term::Once(inner) => {
+            values[usize::from(inner)] = value;
+            rw.is_used_once(value)
+        }
+        Term::Splat(scalar) => {
+            let parts = rw.matches(value, AluOp::Construct)?;
+            values[usize::from(scalar)] = *parts.first()?;
+            parts.len() == rw.ty(value).column()?.lanes() && parts.iter().all(|&part| part == parts[0])
+        }
+        Term::Op(op, args) => {
+            let operands = rw.matches(value, op).filter(|operands| operands.len() == args.ids().len())?;
+            return (0..=usize::from(op.has(Props::COMMUTATIVE))).find_map(|swap| {
+                for (at, &arg) in args.ids().iter().enumerate() {
+                    values[usize::from(arg)] = operands[if at < 2 { at ^ swap } else { at }];
+                }
+                match_from(rw, rule, values, id + 1)
+            });
+        }
+        literal => is_all(rw, value, literal.literal(rw.ty(value).shape()?.scalar())?),
+    };
+    matches.then(|| match_from(rw, rule, values, id + 1))?
+}
+
+fn is_all(rw: &Rewriter, value: Value, bits: u64) -> bool {
+    match rw.module.bits(value) {
+        Some(found) => found == bits,
+        None => rw.module.lanes(value).is_some_and(|lanes| lanes.iter().all(|lane| lane == Some(bits))),
+    }
+}
+
+struct Match<'a> {
+    rule: &'a Rule,
+    values: &'a Bindings,
+}
+
+impl Match<'_> {
+    fn rewrite(&self, rw: &mut Rewriter) -> Option<()> {
+        let planner = Planner { rule: self.rule, module: rw.module, body: rw.body, values: self.values };
+        let holds = |&condition: &TermId| match planner.condition(condition) {
+            Some(Plan::Constant(lanes)) => lanes.iter().all(|lane| lane == Some(1)),
+            _ => false,
+        };
+        if !self.rule.conditions.ids().iter().all(holds) || !self.is_allowed(rw) {
+            return None;
+        }
+        // A struct or a pointer can only be picked as it is.
+        let Some(shape) = rw.data().ty.shape() else { return self.pick(rw) };
+        let plan = planner.plan(self.rule.replacement, shape).filter(|plan| plan.cost() <= self.savings(rw, 0))?;
+        // Promises about overflow do not survive regrouping, so NSW and NUW go.
+        let exact = self.insts().fold(Flags::empty(), |all, inst| all | rw.body[inst].flags) & Flags::EXACT;
+        let flags = exact | rw.data().flags & Flags::RELAXED;
+        match prepare(rw, &plan, flags) {
+            Prepared::Done(value) => rw.replace(value),
+            Prepared::Last(op, operands) => {
+                let flags = flags | rw.data().flags & Flags::NONUNIFORM;
+                rw.rewrite_as(InstData::new(op, shape.into()).with_flags(flags), &operands)
+            }
+        }
+    }
+
+    fn pick(&self, rw: &mut Rewriter) -> Option<()> {
+        let Term::Same(letter) = self.rule.term(self.rule.replacement) else { return None };
+        let value = self.values[usize::from(letter)];
+        (rw.ty(value) == rw.data().ty).then(|| rw.replace(value))?
+    }
+
+    /// The instructions that the pattern covers.
+    fn insts(&self) -> impl Iterator<Item = InstId> {
+        let ops = (0..self.rule.replacement).filter(|&id| matches!(self.rule.term(id), Term::Op(..)));
+        ops.filter_map(|id| self.values[usize::from(id)].inst())
+    }
+
+    fn is_allowed(&self, rw: &Rewriter) -> bool {
+        let needed = if self.rule.is_exact { Floats::Exact } else { Floats::Fast };
+        let is_float = |value| rw.ty(value).shape().is_some_and(|shape| shape.scalar().is_float());
+        let is_relaxed = |inst: InstId| rw.body[inst].flags.contains(Flags::RELAXED);
+        let allows = |inst: InstId| {
+            let first = rw.body.srcs(inst)[0].value;
+            let computes_floats =
+                is_float(first) || (is_float(inst.into()) && rw.body[inst].op != AluOp::Select.into());
+            // Work of full precision must not end up in an instruction that may round its operands.
+            let keeps_precision = !is_relaxed(rw.inst) || is_relaxed(inst) || rw.body[inst].op == AluOp::Not.into();
+            keeps_precision && ((self.rule.is_exact && !computes_floats) || rw.floats(inst) >= needed)
+        };
+        let matched = &self.values[..self.rule.replacement.into()];
+        self.insts().all(allows)
+            && !matched.iter().any(|&value| is_storage_only(rw.module, rw.ty(value)))
+            && (self.rule.is_exact || !self.rule.drops_a_value || !may_be_tested(rw))
+    }
+
+    /// How many instructions go, if the one for this term does.
+    fn savings(&self, rw: &Rewriter, id: TermId) -> usize {
+        let if_dying = |&arg: &TermId| rw.is_used_once(self.values[usize::from(arg)]).then(|| self.savings(rw, arg));
+        match self.rule.term(id) {
+            Term::Once(inner) => self.savings(rw, inner),
+            Term::Splat(_) => 1,
+            Term::Op(_, args) => 1 + args.ids().iter().filter_map(if_dying).sum::<usize>(),
+            _ => 0,
+        }
+    }
+}
+
+/// Whether the result may be looked at for NaN or infinity, as in `x * 0.0 != 0.0`.
+fn may_be_tested(rw: &Rewriter) -> bool {
+    rw.body.uses(rw.inst).any(|found| {
+        let user = rw.body[found.user];
+        matches!(user.op, Op::Alu(_)) && user.ty.shape().is_some_and(|shape| !shape.scalar().is_float())
+    })
+}
+
+/// A plan with all but its last instruction in the body.
+enum Prepared {
+    Done(Value),
+    Last(AluOp, Values),
+}
+
+fn prepare(rw: &mut Rewriter, plan: &Plan, flags: Flags) -> Prepared {
+    let mut emit = |plan: &Plan| match prepare(rw, plan, flags) {
+        Prepared::Done(value) => value,
+        Prepared::Last(op, operands) => rw.emit_as(InstData::new(op, plan.shape().into()).with_flags(flags), &operands),
+    };
+    match plan {
+        Plan::Existing(value, _) => Prepared::Done(*value),
+        Plan::Constant(lanes) => Prepared::Done(rw.module.numeric(lanes)),
+        Plan::New(op, _, operands) => Prepared::Last(*op, operands.iter().map(emit).collect()),
+        Plan::Splat(shape, lane) => Prepared::Last(AluOp::Construct, Values::from_elem(emit(lane), shape.lanes())),
+    }
+}

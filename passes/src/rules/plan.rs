@@ -1,0 +1,154 @@
+//! Gives types to a rule's replacement or condition and folds its constants, before anything is changed.
+
+use nir::{AluOp, Class, InstData, Lanes, Module, Port, Scalar, Shape, Size, Src, Value, Width};
+use smallvec::SmallVec;
+
+use super::rule::{MAX_ARGS, MAX_TERMS, Rule, Term, TermId};
+use crate::util::floats::is_ordinary;
+
+/// What each term of a pattern stands for.
+pub type Bindings = [Value; MAX_TERMS];
+
+/// A well-typed expression that is not in the body yet.
+#[derive(Clone, Debug)]
+pub enum Plan {
+    Existing(Value, Shape),
+    Constant(Lanes),
+    New(AluOp, Shape, Vec<Self>),
+    Splat(Shape, Box<Self>),
+}
+
+impl Plan {
+    pub fn shape(&self) -> Shape {
+        match self {
+            Self::Existing(_, shape) | Self::New(_, shape, _) | Self::Splat(shape, _) => *shape,
+            Self::Constant(lanes) => lanes.shape(),
+        }
+    }
+
+    /// How many instructions it takes.
+    pub fn cost(&self) -> usize {
+        match self {
+            Self::New(_, _, operands) => 1 + operands.iter().map(Self::cost).sum::<usize>(),
+            Self::Splat(_, lane) => 1 + lane.cost(),
+            _ => 0,
+        }
+    }
+
+    fn constant(&self) -> Option<Lanes> {
+        if let Self::Constant(lanes) = self { Some(*lanes) } else { None }
+    }
+}
+
+/// Whether two types hold the same numbers, signedness aside.
+pub fn alike(a: Shape, b: Shape) -> bool {
+    a == b
+        || (a.scalar().is_int()
+            && b.scalar().is_int()
+            && (a.scalar().bits(), a.lanes()) == (b.scalar().bits(), b.lanes()))
+}
+
+pub struct Planner<'a> {
+    pub rule: &'a Rule,
+    pub module: &'a Module,
+    pub body: &'a nir::Body,
+    pub values: &'a Bindings,
+}
+
+impl Planner<'_> {
+    /// A condition, if it is well typed.
+    pub fn condition(&self, id: TermId) -> Option<Plan> {
+        self.plan(id, self.natural(id).filter(|shape| shape.scalar() == Scalar::Bool)?)
+    }
+
+    /// A term with this very type, if there can be one.
+    pub fn plan(&self, id: TermId, shape: Shape) -> Option<Plan> {
+        let literal = |term: Term| Some(Plan::Constant(Lanes::splat(shape, term.literal(shape.scalar())?)));
+        match self.rule.term(id) {
+            Term::Same(first) => {
+                let (value, own) = (self.values[usize::from(first)], self.natural(id)?);
+                match self.module.lanes(value) {
+                    _ if !alike(own, shape) => None,
+                    Some(lanes) => Some(Plan::Constant(Lanes::from_fn(shape, |at| lanes.get(at)))),
+                    None if own == shape => Some(Plan::Existing(value, own)),
+                    None => self.op(AluOp::Bitcast, shape, vec![Plan::Existing(value, own)]),
+                }
+            }
+            Term::Bits(first) => literal(Term::Number(self.shape_of(first)?.scalar().bits() as f32)),
+            Term::Splat(scalar) => {
+                let lane = self.plan(scalar, shape.scalar().into())?;
+                let folded = lane.constant().and_then(|lanes| Some(Lanes::splat(shape, lanes.get(0)?)));
+                shape.is_vector().then(|| folded.map_or_else(|| Plan::Splat(shape, lane.into()), Plan::Constant))
+            }
+            Term::Op(op, args) => {
+                let operand = |at: usize| self.plan(args.ids()[at], self.operand_shape(op, args.ids(), at, shape)?);
+                self.op(op, shape, (0..args.ids().len()).map(operand).collect::<Option<_>>()?)
+            }
+            term => literal(term),
+        }
+    }
+
+    fn op(&self, op: AluOp, shape: Shape, operands: Vec<Plan>) -> Option<Plan> {
+        let stand_ins: SmallVec<[Src; MAX_ARGS]> =
+            operands.iter().map(|operand| Value::Undef(operand.shape().into()).into()).collect();
+        self.module.check_types(&InstData::new(op, shape.into()), &stand_ins).ok()?;
+        let Some(inputs) = operands.iter().map(Plan::constant).collect::<Option<SmallVec<[Lanes; 3]>>>() else {
+            return Some(Plan::New(op, shape, operands));
+        };
+        let result = op.evaluate(&inputs, shape);
+        let mut floats = inputs.iter().chain([&result]).filter(|lanes| lanes.shape().scalar().is_float());
+        (result.is_defined() && floats.all(is_ordinary)).then_some(Plan::Constant(result))
+    }
+
+    fn shape_of(&self, letter: TermId) -> Option<Shape> {
+        self.body.type_of(self.module, self.values[usize::from(letter)]).shape()
+    }
+
+    /// The type that a term has whatever its place.
+    fn natural(&self, id: TermId) -> Option<Shape> {
+        match self.rule.term(id) {
+            Term::Same(first) => self.shape_of(first),
+            Term::Op(AluOp::Select, args) => args.ids()[1..].iter().find_map(|&arm| self.natural(arm)),
+            Term::Op(op, args) => {
+                let (inputs, &[output]) = op.ports()? else { return None };
+                port_shape(output, &self.known_ports(inputs, args.ids()))
+            }
+            _ => None,
+        }
+    }
+
+    fn operand_shape(&self, op: AluOp, args: &[TermId], at: usize, result: Shape) -> Option<Shape> {
+        if op == AluOp::Select && at > 0 {
+            return Some(result);
+        }
+        self.natural(args[at]).or_else(|| {
+            let (inputs, &[output]) = op.ports()? else { return None };
+            let mut known = self.known_ports(inputs, args);
+            known.push((output, result));
+            let port = *inputs.get(at)?;
+            port_shape(port, &known).or_else(|| {
+                let lanes = if let Size::Fixed(lanes) = port.size { lanes } else { result.rows() };
+                Shape::vector(Scalar::new(port.class, 32)?, lanes)
+            })
+        })
+    }
+
+    fn known_ports(&self, inputs: &[Port], args: &[TermId]) -> SmallVec<[(Port, Shape); MAX_ARGS]> {
+        inputs.iter().zip(args).filter_map(|(&port, &arg)| Some((port, self.natural(arg)?))).collect()
+    }
+}
+
+/// The type of a port, if those of the op's other ports settle it.
+fn port_shape(port: Port, known: &[(Port, Shape)]) -> Option<Shape> {
+    let scalar = match port.width {
+        Width::Shared => known.iter().find(|(other, _)| other.width == Width::Shared)?.1.scalar(),
+        Width::Fixed(_) if port.class == Class::Bool => Scalar::Bool,
+        Width::Fixed(bits) => Scalar::new(port.class, bits)?,
+        Width::Free => return None,
+    };
+    let lanes = match port.size {
+        Size::Fixed(lanes) => lanes,
+        _ => known.iter().find(|(other, _)| !matches!(other.size, Size::Fixed(_)))?.1.rows(),
+    };
+    Shape::vector(scalar, lanes)
+}
