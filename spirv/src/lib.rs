@@ -13,6 +13,8 @@ mod error;
 mod grammar;
 mod mapping;
 mod read;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use edit::Edits;

@@ -10,6 +10,7 @@ macro_rules! instructions {
         /// An opcode.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u16)]
+        #[allow(clippy::enum_variant_names, reason = "the specification's own names")]
         pub enum Op {
             $($name = $code,)*
         }

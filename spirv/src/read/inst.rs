@@ -1,9 +1,6 @@
 //! The instructions of a block.
 
-use nir::{
-    AluOp, Arg, BlockId, Deref, InstData, InstId, Intrinsic, Lanes, Memory, Scalar, Shape, Src,
-    TypeId, Value,
-};
+use nir::{AluOp, Arg, BlockId, Deref, InstData, InstId, Intrinsic, Lanes, Memory, Scalar, Shape, Src, TypeId, Value};
 
 use super::ids::{Def, Set, Srcs};
 use super::{Problem, Reader, Result, exactly, split};

@@ -3,43 +3,14 @@
 //! A block of the IR goes on in the open SPIR-V block wherever only one edge leads to it. A
 //! construct that nothing leaves early is *flattened*: it has no merge instruction.
 
-use nir::{AttrsId, BlockId, ConstructId, ConstructKind, Flags, InstId, Jump, TypeId, Value};
-use slotmap::SecondaryMap;
-use smallvec::SmallVec;
+use nir::{AttrsId, BlockId, ConstructId, ConstructKind, Jump, TypeId};
 
 use super::function::FunctionWriter;
 use super::globals::literal;
-use super::{Problem, Result, Words, unsupported};
+use super::{Problem, Result, Words};
 use crate::binary::Id;
 use crate::grammar::Op;
-use crate::mapping::Code;
-use crate::mapping::attrs::{LOOP_CONTROL, SELECTION_CONTROL};
-
-/// A branch that has been written.
-#[derive(Clone, Copy)]
-struct Edge {
-    /// The IR block whose jump it stands for; `None` for one that is never taken.
-    from: Option<BlockId>,
-    /// The label of the block that it ends.
-    label: Id,
-}
-
-#[derive(Default)]
-pub struct Flow {
-    /// The label of the open block, or 0 between blocks.
-    pub label: Id,
-    /// Whether the open block is a merge block, which cannot be a continue target too.
-    is_merge: bool,
-    /// Whether the open block has ended a loop's body, and waits for its continue part.
-    awaits_continue: bool,
-    labels: SecondaryMap<BlockId, Id>,
-    edges: SecondaryMap<BlockId, SmallVec<[Edge; 2]>>,
-    flattened: SecondaryMap<ConstructId, ()>,
-    /// The loop whose header is the open block, and so still lacks its `OpLoopMerge`.
-    open_header: Option<ConstructId>,
-    /// Where in the code each loop's continue target is named.
-    continue_slots: SecondaryMap<ConstructId, usize>,
-}
+use crate::mapping::attrs::SELECTION_CONTROL;
 
 /// The constructs around a region that have merge instructions.
 #[derive(Clone, Copy, Default)]
@@ -73,95 +44,66 @@ impl Context {
     }
 }
 
+/// What is left to write.
+enum Task {
+    /// A region, unless no branch names it.
+    Region(BlockId),
+    /// The rest of a region, from a block that has been entered.
+    Chain(BlockId),
+    /// What follows a construct.
+    Merge(ConstructId),
+    ContinuePart(ConstructId),
+    CloseLoop(ConstructId),
+}
+
+type Tasks = Vec<(Task, Context)>;
+
 const BAD_EXIT: Problem = Problem::NotPrepared("a jump out of several constructs, or out of a continue part,");
 
 impl FunctionWriter<'_, '_> {
     pub(super) fn write_body(&mut self) -> Result {
-        self.write_chain(self.body.entry(), Context::default())
-    }
-
-    /// Writes a region, or nothing if no branch names it.
-    fn write_region(&mut self, first: BlockId, cx: Context) -> Result {
-        if self.enter(first, cx)? { self.write_chain(first, cx) } else { Ok(()) }
-    }
-
-    /// Writes the rest of a region, from a block that has been entered.
-    fn write_chain(&mut self, mut block: BlockId, cx: Context) -> Result {
-        loop {
-            self.write_instructions(block)?;
-            if self.flow.label == 0 {
-                return Ok(());
+        let mut tasks = vec![(Task::Chain(self.body.entry()), Context::default())];
+        while let Some((task, cx)) = tasks.pop() {
+            match task {
+                Task::Region(first) if self.flow.labels.contains_key(first) && self.enter(first, cx)? => {
+                    self.write_block(first, cx, &mut tasks)?;
+                }
+                Task::Merge(construct)
+                    if !self.flow.awaits_continue && self.enter(self.body[construct].merge, cx)? =>
+                {
+                    self.flow.is_merge |= !self.flow.flattened.contains_key(construct);
+                    self.write_block(self.body[construct].merge, cx, &mut tasks)?;
+                }
+                Task::Region(_) | Task::Merge(_) => {}
+                Task::Chain(block) => self.write_block(block, cx, &mut tasks)?,
+                Task::ContinuePart(construct) => {
+                    let part = self.body[construct].regions[1];
+                    self.choose_continue_target(construct);
+                    tasks.extend(self.enter(part, cx)?.then_some((Task::Chain(part), cx)));
+                }
+                Task::CloseLoop(construct) => self.close_loop(construct)?,
             }
-            self.locate(self.body.jump_inst(block))?;
-            let Jump::Enter(construct) = self.body.jump(block) else { return self.write_exit(block, cx) };
-            match self.body[construct].kind {
-                ConstructKind::If => self.write_if(construct, cx)?,
-                ConstructKind::Loop => self.write_loop(construct, cx)?,
-                _ => self.write_switch(construct, cx)?,
-            }
-            block = self.body[construct].merge;
-            if self.flow.awaits_continue || !self.enter(block, cx)? {
-                return Ok(());
-            }
-            self.flow.is_merge |= !self.flow.flattened.contains_key(construct);
         }
-    }
-
-    fn label(&mut self, block: BlockId) -> Id {
-        if !self.flow.labels.contains_key(block) {
-            self.flow.labels.insert(block, self.writer.fresh_id());
-        }
-        self.flow.labels[block]
-    }
-
-    fn open(&mut self, label: Id) {
-        self.code.emit(Op::Label, &[label]);
-        (self.flow.label, self.flow.is_merge, self.location) = (label, false, Default::default());
-    }
-
-    fn record_edge(&mut self, from: Option<BlockId>, to: BlockId) {
-        let edge = Edge { from, label: self.flow.label };
-        self.flow.edges.entry(to).into_iter().for_each(|edges| edges.or_default().push(edge));
-    }
-
-    /// Records that the open block is about to branch for `from`'s jump, and gives the target's label.
-    fn edge(&mut self, from: BlockId, to: BlockId) -> Id {
-        self.record_edge(Some(from), to);
-        self.label(to)
-    }
-
-    /// Ends the open block with a branch that may follow `OpLoopMerge`.
-    fn branch(&mut self, op: Op, operands: &[u32]) {
-        if let Some(construct) = self.flow.open_header.take() {
-            let (merge, hints) =
-                (self.label(self.body[construct].merge), self.writer.hints(&LOOP_CONTROL, self.body[construct].attrs));
-            self.flow.continue_slots.insert(construct, self.code.words.len() + 2);
-            self.code.emit_with(Op::LoopMerge, &[merge, 0], hints);
-        }
-        self.code.emit(op, operands);
-        self.flow.label = 0;
-    }
-
-    /// Makes sure that the open block is no loop's header, so that it may end in any way.
-    fn leave_header(&mut self) {
-        if self.flow.open_header.is_some() {
-            let next = self.writer.fresh_id();
-            self.branch(Op::Branch, &[next]);
-            self.open(next);
-        }
-    }
-
-    pub(super) fn end_invocation(&mut self, inst: InstId, op: Op, operands: &[u32]) -> Result {
-        if self.body.next(inst).map(|next| self.body[next].op) != Some(Jump::Unreachable.into()) {
-            return Err(unsupported(format!("{} must be followed by `unreachable`", op.name())));
-        }
-        self.leave_header();
-        self.branch(op, operands);
         Ok(())
     }
 
+    /// Writes a block that has been entered, and plans any construct that it enters.
+    fn write_block(&mut self, block: BlockId, cx: Context, tasks: &mut Tasks) -> Result {
+        self.write_instructions(block)?;
+        if self.flow.label == 0 {
+            return Ok(());
+        }
+        self.locate(self.body.jump_inst(block))?;
+        let Jump::Enter(construct) = self.body.jump(block) else { return self.write_exit(block, cx) };
+        tasks.push((Task::Merge(construct), cx));
+        match self.body[construct].kind {
+            ConstructKind::If => self.write_if(construct, cx, tasks),
+            ConstructKind::Loop => self.write_loop(construct, cx, tasks),
+            _ => self.write_switch(construct, cx, tasks),
+        }
+    }
+
     /// Starts a block, with its phis. False if nothing reaches it; then it is ended too.
-    #[inline(never)]
     fn enter(&mut self, block: BlockId, cx: Context) -> Result<bool> {
         let edges = self.flow.edges.remove(block).unwrap_or_default();
         if self.flow.label == 0 {
@@ -193,42 +135,6 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn phi_value(&mut self, phi: InstId, source: Option<usize>) -> Result<Id> {
-        let value = source.map_or(Value::Undef(self.body[phi].ty), |at| self.body.srcs(phi)[at].value);
-        match value.inst().filter(|&inst| !self.ids.contains_key(inst)) {
-            Some(_) => Err(unsupported("SPIR-V cannot pass a `combine_sampler` through a phi")),
-            None => self.value(value),
-        }
-    }
-
-    fn write_phis(&mut self, block: BlockId, edges: &[Edge]) -> Result {
-        if self.body.phis(block).next().is_none() {
-            return Ok(());
-        }
-        let mut sources: SmallVec<[(BlockId, usize); 4]> = self.body.predecessors(block).zip(0..).collect();
-        sources.sort_unstable();
-        let source = |edge: &Edge| Some(sources[sources.binary_search_by_key(&edge.from?, |source| source.0).ok()?].1);
-        for phi in self.body.phis(block) {
-            let mut operands = Words::new();
-            for edge in edges {
-                operands.extend([self.phi_value(phi, source(edge))?, edge.label]);
-            }
-            self.finish(phi, Code::Core(Op::Phi), &operands)?;
-        }
-        Ok(())
-    }
-
-    /// A phi of a block that has no label of its own has one source, and is that.
-    fn forward_phi(&mut self, phi: InstId) -> Result {
-        let id = self.value(self.body.srcs(phi)[0].value)?;
-        if self.body[phi].flags.contains(Flags::NONUNIFORM) {
-            return self.finish(phi, Code::Core(Op::CopyObject), &[id]);
-        }
-        self.ids.insert(phi, id);
-        Ok(())
-    }
-
-    #[inline(never)]
     fn write_exit(&mut self, block: BlockId, cx: Context) -> Result {
         let jump = self.body.jump(block);
         let op = match (jump, self.body.target(jump)) {
@@ -300,18 +206,13 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn write_if(&mut self, construct: ConstructId, cx: Context) -> Result {
+    fn write_if(&mut self, construct: ConstructId, cx: Context, tasks: &mut Tasks) -> Result {
         let inner = if self.branch_without_merge(construct, cx)? { cx } else { self.branch_with_merge(construct, cx)? };
-        for &arm in &self.body[construct].regions {
-            if self.flow.labels.contains_key(arm) {
-                self.write_region(arm, inner)?;
-            }
-        }
+        tasks.extend(self.body[construct].regions.iter().rev().map(|&arm| (Task::Region(arm), inner)));
         Ok(())
     }
 
     /// Branches straight to the target of an arm that only passes control on. Gives the arms' context.
-    #[inline(never)]
     fn branch_with_merge(&mut self, construct: ConstructId, cx: Context) -> Result<Context> {
         self.leave_header();
         let inner = Context { innermost: Some(construct), next_case: None, ..cx };
@@ -330,7 +231,6 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// An `if` needs no merge instruction when one of its arms is only a jump out of another construct.
-    #[inline(never)]
     fn branch_without_merge(&mut self, construct: ConstructId, cx: Context) -> Result<bool> {
         let (arms, merge) = (&self.body[construct].regions, self.body[construct].merge);
         let exit = |block| self.bare_jump(block).filter(|&jump| jump != Jump::Break(construct));
@@ -367,20 +267,20 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// A scope is a switch that has only a default.
-    fn write_switch(&mut self, construct: ConstructId, cx: Context) -> Result {
+    fn write_switch(&mut self, construct: ConstructId, cx: Context, tasks: &mut Tasks) -> Result {
         let regions = &self.body[construct].regions;
         if regions.len() == 1 && self.is_left_only_by(construct, regions[0]) {
             self.flow.flattened.insert(construct, ());
-            return self.write_region(regions[0], cx);
+            tasks.push((Task::Chain(regions[0]), cx));
+            return self.enter(regions[0], cx).map(drop);
         }
-        self.branch_to_cases(construct)?;
         let inner = Context { innermost: Some(construct), breakable: Some(construct), ..cx };
-        (0..regions.len()).try_for_each(|at| {
-            self.write_region(regions[at], Context { next_case: regions.get(at + 1).copied(), ..inner })
-        })
+        let case =
+            |at: usize| (Task::Region(regions[at]), Context { next_case: regions.get(at + 1).copied(), ..inner });
+        tasks.extend((0..regions.len()).rev().map(case));
+        self.branch_to_cases(construct)
     }
 
-    #[inline(never)]
     fn branch_to_cases(&mut self, construct: ConstructId) -> Result {
         self.leave_header();
         let (header, merge) = (self.body.header(construct), self.body[construct].merge);
@@ -405,9 +305,7 @@ impl FunctionWriter<'_, '_> {
         Ok(())
     }
 
-    fn write_loop(&mut self, construct: ConstructId, cx: Context) -> Result {
-        let (top, part) = (self.body[construct].regions[0], self.body[construct].regions[1]);
-        let phi_slots = self.open_header(construct)?;
+    fn write_loop(&mut self, construct: ConstructId, cx: Context, tasks: &mut Tasks) -> Result {
         let this = Some(construct);
         let inner = Context {
             innermost: this,
@@ -417,47 +315,11 @@ impl FunctionWriter<'_, '_> {
             next_case: None,
             ..cx
         };
-        self.write_chain(top, inner)?;
-        self.flow.awaits_continue = false;
-        let continue_label = match (self.flow.label, self.flow.edges.get(top)) {
-            (0, Some(back_edge)) => back_edge[0].label,
-            (0, None) => self.label(part),
-            (open, _) => open,
-        };
-        self.write_region(part, Context { in_continue: true, under_continue: true, ..inner })?;
-        self.close_loop(construct, continue_label, &phi_slots)
-    }
-
-    /// Starts a loop's header, and gives where each phi's entry for the back edge is to go.
-    #[inline(never)]
-    fn open_header(&mut self, construct: ConstructId) -> Result<Vec<usize>> {
-        let (top, before) = (self.body[construct].regions[0], self.flow.label);
-        let (label, source) = (self.label(top), self.body.edge_index(self.body.header(construct), top));
-        self.branch(Op::Branch, &[label]);
-        self.open(label);
-        self.flow.open_header = Some(construct);
-        let phis = self.body.phis(top);
-        let write = |phi| {
-            let first = self.phi_value(phi, source)?;
-            self.finish(phi, Code::Core(Op::Phi), &[first, before, 0, 0])?;
-            Ok(self.code.words.len() - 2)
-        };
-        phis.map(write).collect()
-    }
-
-    #[inline(never)]
-    fn close_loop(&mut self, construct: ConstructId, continue_label: Id, phi_slots: &[usize]) -> Result {
-        let top = self.body[construct].regions[0];
-        let (Some(&[back_edge]), Some(&slot)) =
-            (self.flow.edges.remove(top).as_deref(), self.flow.continue_slots.get(construct))
-        else {
-            return Err(Problem::NotPrepared("a continue part that does not end with `repeat`"));
-        };
-        self.code.words[slot] = continue_label;
-        let source = back_edge.from.and_then(|from| self.body.edge_index(from, top));
-        for (phi, &slot) in self.body.phis(top).zip(phi_slots) {
-            (self.code.words[slot], self.code.words[slot + 1]) = (self.phi_value(phi, source)?, back_edge.label);
-        }
-        Ok(())
+        tasks.extend([
+            (Task::CloseLoop(construct), cx),
+            (Task::ContinuePart(construct), Context { in_continue: true, under_continue: true, ..inner }),
+            (Task::Chain(self.body[construct].regions[0]), inner),
+        ]);
+        self.open_header(construct)
     }
 }

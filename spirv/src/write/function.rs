@@ -6,8 +6,8 @@ use nir::{
 };
 use slotmap::SecondaryMap;
 
-use super::control::Flow;
 use super::entries::Uses;
+use super::flow::Flow;
 use super::{Problem, Result, Words, Writer, unsupported};
 use crate::binary::{Id, Section, string_words};
 use crate::grammar::{Decoration, LinkageType, Op, ResultForm, StorageClass};
@@ -206,7 +206,6 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
     }
 
     /// Writes a block's instructions between its phis and its jump.
-    #[inline(never)]
     pub(super) fn write_instructions(&mut self, block: BlockId) -> Result {
         for inst in self.body.insts(block) {
             match self.body[inst].op {

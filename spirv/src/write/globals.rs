@@ -2,14 +2,14 @@
 
 use nir::{
     AluOp, Arg, AttrsId, Class, ConstId, ConstKind, Image, InstData, Intrinsic, Length, LocationId, Mode, Module,
-    Scalar, Shape, SpecId, SpecKind, Src, StructId, Type, TypeId, Value, VarId,
+    Scalar, SpecId, SpecKind, Src, Type, TypeId, Value, VarId,
 };
 use rustc_hash::FxHashMap;
 
 use super::{Problem, Result, Words, Writer, alu, unsupported};
 use crate::binary::Id;
-use crate::grammar::{ImageFormat, Kind, Op};
-use crate::mapping::{ASPECTS, Code, DIMS, MODES, USAGES};
+use crate::grammar::Op;
+use crate::mapping::{Code, MODES};
 
 /// Something that is declared outside functions. Images and scalars go by their contents, since
 /// the writer needs some that the module has not interned.
@@ -60,9 +60,9 @@ pub struct Globals<'m> {
     ids: FxHashMap<Global, Id>,
     /// A quicker way to the ids of types.
     type_ids: Vec<Id>,
-    function_types: FxHashMap<(TypeId, &'m [TypeId]), Id>,
+    pub function_types: FxHashMap<(TypeId, &'m [TypeId]), Id>,
     /// Pointers that have only had their `OpTypeForwardPointer`.
-    forward_pointers: Vec<(Id, nir::Pointer)>,
+    pub forward_pointers: Vec<(Id, nir::Pointer)>,
     /// Variables are decorated late, since they may name each other.
     undecorated: Vec<(Id, VarId)>,
     is_busy: bool,
@@ -119,16 +119,6 @@ impl<'m> Writer<'m> {
         self.scalar(Scalar::U32, value.into())
     }
 
-    pub(super) fn function_type(&mut self, result: TypeId, params: &'m [TypeId]) -> Result<Id> {
-        if let Some(&id) = self.globals.function_types.get(&(result, params)) {
-            return Ok(id);
-        }
-        let types = [&result].into_iter().chain(params).map(|&ty| self.ty(ty)).collect::<Result<Words>>()?;
-        let id = self.declare_type(Op::TypeFunction, &types);
-        self.globals.function_types.insert((result, params), id);
-        Ok(id)
-    }
-
     /// The id of a global, which is declared after all that it needs unless it has been.
     pub(super) fn global(&mut self, global: Global) -> Result<Id> {
         if let Some(id) = self.globals.id(global) {
@@ -180,12 +170,6 @@ impl<'m> Writer<'m> {
         }
     }
 
-    /// Whether a pointer may lead back to itself, and so is declared ahead of its pointee.
-    fn goes_forward(&self, pointer: nir::Pointer) -> bool {
-        let is_to_struct = matches!(self.module.ty(pointer.pointee), Type::Struct(_));
-        pointer.mode == Mode::Device && is_to_struct && self.globals.id(Global::Type(pointer.pointee)).is_none()
-    }
-
     /// Visits the operands of a global that can start long chains.
     fn for_each_need(&self, global: Global, visit: &mut impl FnMut(Global)) {
         let module = self.module;
@@ -233,12 +217,6 @@ impl<'m> Writer<'m> {
         }
     }
 
-    fn declare_type(&mut self, op: Op, operands: &[u32]) -> Id {
-        let id = self.fresh_id();
-        self.sections.globals.emit_with(op, &[id], operands.iter().copied());
-        id
-    }
-
     pub(super) fn declare_value(&mut self, op: Op, ty: TypeId, operands: impl IntoIterator<Item = u32>) -> Result<Id> {
         let (ty, id) = (self.ty(ty)?, self.fresh_id());
         self.sections.globals.emit_with(op, &[ty, id], operands);
@@ -265,84 +243,6 @@ impl<'m> Writer<'m> {
             Global::Var(variable) => self.declare_variable(variable),
             Global::CallSite(location) => self.declare_call_site(location),
         }
-    }
-
-    fn declare_any_type(&mut self, ty: Type) -> Result<Id> {
-        let (op, operands, attrs): (Op, &[u32], _) = match ty {
-            Type::Void => (Op::TypeVoid, &[], AttrsId::NONE),
-            Type::Sampler => (Op::TypeSampler, &[], AttrsId::NONE),
-            Type::Numeric(shape) => return self.declare_numeric(shape),
-            Type::Struct(id) => return self.declare_struct(id),
-            Type::SampledImage(image) => (Op::TypeSampledImage, &[self.global(Global::Image(image))?], AttrsId::NONE),
-            Type::Array(array) => match array.length {
-                Length::Fixed(length) => (Op::TypeArray, &[self.ty(array.element)?, self.u32(length)?], array.attrs),
-                Length::Spec(spec) => {
-                    (Op::TypeArray, &[self.ty(array.element)?, self.value(Value::Spec(spec))?], array.attrs)
-                }
-                Length::Runtime => (Op::TypeRuntimeArray, &[self.ty(array.element)?], array.attrs),
-            },
-            Type::Pointer(pointer) if self.goes_forward(pointer) => {
-                let id = self.declare_type(Op::TypeForwardPointer, &[storage_class(pointer.mode)?]);
-                self.globals.forward_pointers.push((id, pointer));
-                return Ok(id);
-            }
-            Type::Pointer(nir::Pointer { mode, pointee: TypeId::VOID, attrs }) => {
-                (Op::TypeUntypedPointerKHR, &[storage_class(mode)?], attrs)
-            }
-            Type::Pointer(pointer) => {
-                (Op::TypePointer, &[storage_class(pointer.mode)?, self.ty(pointer.pointee)?], pointer.attrs)
-            }
-            Type::Opaque(id) => match self.opaque(&self.module[id], &[])? {
-                (op, operands) if op.declares_type() => return Ok(self.declare_type(op, &operands)),
-                (op, _) => return Err(unsupported(format!("{} is not a type", op.name()))),
-            },
-            _ => return Err(unsupported("a type has no form in SPIR-V")),
-        };
-        let id = self.declare_type(op, operands);
-        self.decorate(id, None, attrs).map(|()| id)
-    }
-
-    fn declare_numeric(&mut self, shape: Shape) -> Result<Id> {
-        let bits = shape.scalar().bits();
-        let (op, operands): (Op, &[u32]) = match (shape.elements(), shape.scalar().class()) {
-            (Some((column, count)), _) if shape.is_matrix() => {
-                (Op::TypeMatrix, &[self.ty(column.into())?, count as u32])
-            }
-            (Some((lane, count)), _) => (Op::TypeVector, &[self.ty(lane.into())?, count as u32]),
-            (None, Class::Bool) => (Op::TypeBool, &[]),
-            (None, Class::Float) => (Op::TypeFloat, &[bits]),
-            (None, class) => (Op::TypeInt, &[bits, (class == Class::Sint).into()]),
-        };
-        Ok(self.declare_type(op, operands))
-    }
-
-    fn declare_image(&mut self, image: Image) -> Result<Id> {
-        let format =
-            image.format.map_or(Ok(ImageFormat::Unknown), |name| self.enumerant(Kind::ImageFormat, Arg::Word(name)))?;
-        let (Some(dim), Some(depth), Some(sampled)) =
-            (DIMS.to_spirv(image.dim), ASPECTS.to_spirv(image.aspect), USAGES.to_spirv(image.usage))
-        else {
-            return Err(unsupported("an image type has no form in SPIR-V"));
-        };
-        self.need_image(image);
-        let texel = self.ty(image.texel.into())?;
-        Ok(self.declare_type(
-            Op::TypeImage,
-            &[texel, dim, depth, image.arrayed.into(), image.multisampled.into(), sampled, format],
-        ))
-    }
-
-    fn declare_struct(&mut self, id: StructId) -> Result<Id> {
-        let definition = &self.module[id];
-        let types = definition.members.iter().map(|member| self.ty(member.ty)).collect::<Result<Words>>()?;
-        let id = self.declare_type(Op::TypeStruct, &types);
-        self.name(id, None, definition.name);
-        self.decorate(id, None, definition.attrs)?;
-        for (at, member) in (0..).zip(&definition.members) {
-            self.name(id, Some(at), member.name);
-            self.decorate(id, Some(at), member.attrs)?;
-        }
-        Ok(id)
     }
 
     /// `ops` are for false, for true and for a number.

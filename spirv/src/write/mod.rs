@@ -8,11 +8,13 @@ mod annotations;
 mod control;
 mod debug;
 mod entries;
+mod flow;
 mod function;
 mod globals;
 mod infer;
 mod intrinsic;
 mod operands;
+mod types;
 
 use nir::{Arg, FuncId, Key, Known, Module};
 use slotmap::SecondaryMap;
@@ -200,7 +202,7 @@ impl<'m> Writer<'m> {
             .map(|args| self.operands(Op::MemoryModel.layout(), args, &[]))
             .transpose()?;
         if let Some(known) = self.needs.take() {
-            needs.infer(&self, known, model.as_deref());
+            needs.infer(self, known, model.as_deref());
         }
         let model = model.get_or_insert_with(|| needs.memory_model()[..].into());
         needs.capabilities.iter().for_each(|&capability| preamble.emit(Op::Capability, &[capability]));

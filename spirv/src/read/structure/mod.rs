@@ -3,14 +3,16 @@
 //! The walk follows branches from the first block, so it never meets unreachable code. While a
 //! construct is open, a branch to its merge block, continue target or next case is a jump.
 
-use nir::{BlockId, Body, Case, ConstructId, ConstructKind, InstId, Jump, Src, Value};
-use rustc_hash::FxHashMap;
+mod phis;
+
+use nir::{BlockId, Body, Case, ConstructId, ConstructKind, Jump, Src, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::cfg::{Block, Graph, Index};
 use super::{Problem, Reader, Result, exactly};
-use crate::binary::{Id, Instruction, instructions};
+use crate::binary::{Id, Instruction};
 use crate::grammar::Op;
 use crate::mapping::attrs::{LOOP_CONTROL, SELECTION_CONTROL};
 
@@ -29,6 +31,37 @@ struct Arrival {
 /// Where a region goes on, if it does.
 type Next = Result<Option<Arrival>>;
 
+/// What is left to do once the region that is being read has ended.
+enum Task {
+    /// Follows one edge of a block's branch, from the end of an IR block.
+    Branch {
+        from: Index,
+        at: BlockId,
+        target: Index,
+    },
+    /// Reads a region of a switch, which may fall into the case and region in `next`.
+    Case {
+        header: Index,
+        target: Index,
+        at: BlockId,
+        next: Option<(Index, BlockId)>,
+    },
+    ContinuePart {
+        header: Index,
+        construct: ConstructId,
+        target: Index,
+    },
+    BackEdge {
+        header: Index,
+        construct: ConstructId,
+    },
+    /// Goes on after a construct: at its merge block, if it has one of its own.
+    Close {
+        construct: ConstructId,
+        merge: Option<Index>,
+    },
+}
+
 struct Builder<'r, 'a> {
     reader: &'r mut Reader<'a>,
     blocks: &'r [Block<'a>],
@@ -40,6 +73,7 @@ struct Builder<'r, 'a> {
     origins: SecondaryMap<BlockId, Index>,
     /// What the phi that is being read takes from each block; all 0 in between.
     incoming: Vec<Id>,
+    tasks: Vec<Task>,
     depth: usize,
 }
 
@@ -47,27 +81,66 @@ struct Builder<'r, 'a> {
 pub fn build<'a>(reader: &mut Reader<'a>, blocks: &[Block<'a>], first: usize) -> Result {
     let (graph, count) = (Graph::new(&reader.ids, blocks, first)?, blocks.len());
     let (exits, visited, incoming) = (vec![None; count], vec![false; count], vec![0; count]);
-    let mut builder =
-        Builder { reader, blocks, graph, exits, visited, origins: SecondaryMap::new(), incoming, depth: 0 };
+    let mut builder = Builder {
+        reader,
+        blocks,
+        graph,
+        exits,
+        visited,
+        origins: SecondaryMap::new(),
+        incoming,
+        tasks: Vec::new(),
+        depth: 0,
+    };
     if !blocks[0].phis.is_empty() {
         return Err(Problem::Rule("its first block has a phi"));
     }
-    builder.follow(Some(Arrival { block: 0, at: builder.reader.body.entry(), phis: Values::new(), is_join: false }))
+    let mut next = Some(Arrival { block: 0, at: builder.reader.body.entry(), phis: Values::new(), is_join: false });
+    loop {
+        next = match next {
+            Some(arrival) => builder.visit(arrival)?,
+            None if let Some(task) = builder.tasks.pop() => builder.run(task)?,
+            None => return Ok(()),
+        };
+    }
 }
 
 impl<'a> Builder<'_, 'a> {
-    /// Reads the rest of a region.
-    fn follow(&mut self, mut next: Option<Arrival>) -> Result {
-        while let Some(arrival) = next {
-            if std::mem::replace(&mut self.visited[arrival.block], true) {
-                return Err(Problem::Rule("it branches against the rules of structured control flow"));
-            }
-            next = match self.graph.nodes[arrival.block].continue_target {
-                Some(continue_target) => self.read_loop(arrival, continue_target)?,
-                None => self.read_block(arrival)?,
-            };
+    fn visit(&mut self, arrival: Arrival) -> Next {
+        if std::mem::replace(&mut self.visited[arrival.block], true) {
+            return Err(Problem::Rule("it branches against the rules of structured control flow"));
         }
-        Ok(())
+        match self.graph.nodes[arrival.block].continue_target {
+            Some(continue_target) => self.read_loop(arrival, continue_target),
+            None => self.read_block(arrival),
+        }
+    }
+
+    fn run(&mut self, task: Task) -> Next {
+        match task {
+            Task::Branch { from, at, target } => self.branch(from, at, target),
+            Task::Case { header, target, at, next } => {
+                self.exits[target].take_if(|exit| *exit == Jump::Fallthrough(at));
+                next.into_iter()
+                    .for_each(|(next, region)| _ = self.exits[next].get_or_insert(Jump::Fallthrough(region)));
+                if self.exits[target].is_some() { self.branch(header, at, target) } else { self.land(target, at) }
+            }
+            Task::ContinuePart { header, construct, target } => {
+                self.exits[target] = None;
+                self.exits[header] = Some(Jump::Repeat(construct));
+                if target == header { Ok(None) } else { self.land(target, self.reader.body[construct].regions[1]) }
+            }
+            Task::BackEdge { header, construct } => {
+                self.exits[header] = None;
+                self.finish_back_edge(header, construct).map(|()| None)
+            }
+            Task::Close { construct, merge } => {
+                self.depth -= 1;
+                let Some(merge) = merge else { return Ok(None) };
+                self.exits[merge] = None;
+                self.land(merge, self.reader.body[construct].merge)
+            }
+        }
     }
 
     fn read_block(&mut self, arrival: Arrival) -> Next {
@@ -80,7 +153,6 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
-    #[inline(never)]
     fn read_code(&mut self, block: Index, at: BlockId) -> Result {
         let Block { phis, terminator, .. } = &self.blocks[block];
         let mut word = phis.start;
@@ -97,14 +169,12 @@ impl<'a> Builder<'_, 'a> {
     /// Reads a terminator that opens no construct of SPIR-V's.
     fn read_branch(&mut self, block: Index, at: BlockId) -> Next {
         match self.graph.nodes[block].successors[..] {
-            [target] => self.branch(block, at, target),
-            [yes, no] if yes == no => self.branch(block, at, yes),
+            [target, ref rest @ ..] if rest.iter().all(|&other| other == target) => self.branch(block, at, target),
             [yes, no] => self.read_conditional_exit(block, at, [yes, no]),
             _ => self.read_exit(self.blocks[block].terminator, at).map(|()| None),
         }
     }
 
-    #[inline(never)]
     fn read_exit(&mut self, inst: Instruction<'a>, at: BlockId) -> Result {
         let (jump, result) = match inst.op {
             Op::Return => (Jump::Return, None),
@@ -132,10 +202,9 @@ impl<'a> Builder<'_, 'a> {
         let construct = self.open(block, at, ConstructKind::If)?;
         let (arms, merge) = (self.reader.body[construct].regions.clone(), self.reader.body[construct].merge);
         self.reader.body.set_jump(arms[stays], Jump::Break(construct), &[]);
-        let early = self.branch(block, arms[1 - stays], targets[1 - stays])?;
-        self.follow(early)?;
-        self.depth -= 1;
-        self.branch(block, merge, targets[stays])
+        self.tasks.push(Task::Branch { from: block, at: merge, target: targets[stays] });
+        self.tasks.push(Task::Close { construct, merge: None });
+        self.branch(block, arms[1 - stays], targets[1 - stays])
     }
 
     fn read_selection(&mut self, block: Index, at: BlockId, merge: Index) -> Next {
@@ -146,65 +215,41 @@ impl<'a> Builder<'_, 'a> {
         }
         let is_scope = is_one_way || !node.joins.is_empty();
         let construct = self.open(block, at, if is_scope { ConstructKind::Scope } else { ConstructKind::If })?;
-        let owns_merge = self.claim(block, construct, merge)?;
-        if is_scope {
-            self.read_joined(block, self.reader.body[construct].regions[0])?;
-        } else {
-            for arm in 0..2 {
-                let first = self.branch(
-                    block,
-                    self.reader.body[construct].regions[arm],
-                    self.graph.nodes[block].successors[arm],
-                )?;
-                self.follow(first)?;
+        self.claim(block, construct, merge)?;
+        match (&self.reader.body[construct].regions[..], &self.graph.nodes[block].successors[..]) {
+            (&[yes_arm, no_arm], &[yes, no]) => {
+                self.tasks.push(Task::Branch { from: block, at: no_arm, target: no });
+                self.branch(block, yes_arm, yes)
             }
+            (regions, _) => self.read_joined(block, regions[0]),
         }
-        self.close(construct, owns_merge.then_some(merge))
     }
 
-    /// Reads a header's branch and all that follows, inside one scope for each of its joins.
-    fn read_joined(&mut self, header: Index, mut at: BlockId) -> Result {
-        let mut scopes = Vec::new();
+    /// Reads a header's branch, inside one scope for each of its joins.
+    fn read_joined(&mut self, header: Index, mut at: BlockId) -> Next {
         for join in std::mem::take(&mut self.graph.nodes[header].joins).into_iter().rev() {
-            let scope = self.open(header, at, ConstructKind::Scope)?;
-            self.exits[join] = Some(Jump::Break(scope));
-            at = self.reader.body[scope].regions[0];
-            scopes.push((scope, join));
+            let construct = self.open(header, at, ConstructKind::Scope)?;
+            self.exits[join] = Some(Jump::Break(construct));
+            self.tasks.push(Task::Close { construct, merge: Some(join) });
+            at = self.reader.body[construct].regions[0];
         }
-        let mut next = match self.graph.nodes[header].successors[..] {
-            [first, _, _, ..] => self.branch(header, at, first)?,
-            _ => self.read_branch(header, at)?,
-        };
-        for (scope, join) in scopes.into_iter().rev() {
-            self.follow(next)?;
-            next = self.close(scope, Some(join))?;
-        }
-        self.follow(next)
+        self.read_branch(header, at)
     }
 
-    fn read_switch(&mut self, block: Index, at: BlockId, merge: Index) -> Next {
-        let (targets, cases) = self.cases(block)?;
-        let construct = self.open(block, at, ConstructKind::Switch(cases))?;
-        let owns_merge = self.claim(block, construct, merge)?;
-        for (nth, &target) in targets.iter().enumerate() {
-            let regions = &self.reader.body[construct].regions;
-            let (region, falls_into) = (regions[nth], self.graph.nodes[target].falls_into);
+    fn read_switch(&mut self, header: Index, at: BlockId, merge: Index) -> Next {
+        let (targets, cases) = self.cases(header)?;
+        let construct = self.open(header, at, ConstructKind::Switch(cases))?;
+        self.claim(header, construct, merge)?;
+        let mut following = None;
+        for (&target, &at) in targets.iter().zip(&self.reader.body[construct].regions).rev() {
             let next =
-                targets.get(nth + 1).copied().filter(|&next| Some(next) == falls_into && self.exits[next].is_none());
-            next.into_iter().for_each(|next| self.exits[next] = Some(Jump::Fallthrough(regions[nth + 1])));
-            let first = if self.exits[target].is_some() {
-                self.branch(block, region, target)?
-            } else {
-                self.land(target, region)?
-            };
-            self.follow(first)?;
-            next.into_iter().for_each(|next| self.exits[next] = None);
+                following.replace((target, at)).filter(|&(next, _)| self.graph.nodes[target].falls_into == Some(next));
+            self.tasks.push(Task::Case { header, target, at, next });
         }
-        self.close(construct, owns_merge.then_some(merge))
+        Ok(None)
     }
 
     /// A switch's targets and what selects each, with a case just before the one that it falls into.
-    #[inline(never)]
     fn cases(&self, block: Index) -> Result<(Vec<Index>, Vec<Case>)> {
         let selector = self.reader.body.type_of(&self.reader.module, self.selector(block)?);
         let mask = selector.scalar().map_or(u64::MAX, |scalar| scalar.mask());
@@ -216,8 +261,7 @@ impl<'a> Builder<'_, 'a> {
             literals.next().map_or_else(|| case.is_default = true, |literal| case.values.push(literal));
         }
         let falls_into = |target: Index| self.graph.nodes[target].falls_into.filter(|_| self.exits[target].is_none());
-        let fallen_into: rustc_hash::FxHashSet<Index> =
-            successors.iter().filter_map(|&target| falls_into(target)).collect();
+        let fallen_into: FxHashSet<Index> = successors.iter().filter_map(|&target| falls_into(target)).collect();
         let mut ordered = (Vec::new(), Vec::new());
         for &first in successors.iter().filter(|target| !fallen_into.contains(target)) {
             let chain = std::iter::successors(Some(first), |&target| falls_into(target));
@@ -226,29 +270,20 @@ impl<'a> Builder<'_, 'a> {
         if cases.is_empty() { Ok(ordered) } else { Err(Problem::Rule("its cases fall through in a cycle")) }
     }
 
-    fn read_loop(&mut self, arrival: Arrival, continue_target: Index) -> Next {
-        let (block, merge) = (arrival.block, self.graph.nodes[arrival.block].merge.unwrap_or_default());
-        let construct = self.open(block, arrival.at, ConstructKind::Loop)?;
-        let (top, continue_part) = (self.reader.body[construct].regions[0], self.reader.body[construct].regions[1]);
+    fn read_loop(&mut self, arrival: Arrival, target: Index) -> Next {
+        let (header, merge) = (arrival.block, self.graph.nodes[arrival.block].merge.unwrap_or_default());
+        let construct = self.open(header, arrival.at, ConstructKind::Loop)?;
+        let top = self.reader.body[construct].regions[0];
         self.define_loop_phis(&arrival, top)?;
-        self.read_code(block, top)?;
-        let owns_merge = self.claim(block, construct, merge)?;
-        if self.exits[continue_target].replace(Jump::Continue(construct)).is_some() {
+        self.read_code(header, top)?;
+        self.claim(header, construct, merge)?;
+        if self.exits[target].replace(Jump::Continue(construct)).is_some() {
             return Err(Problem::Rule("its loop's continue target already ends another construct"));
         }
-        self.read_joined(block, top)?;
-        self.exits[continue_target] = None;
-        if continue_target != block {
-            self.exits[block] = Some(Jump::Repeat(construct));
-            let first = self.land(continue_target, continue_part)?;
-            self.follow(first)?;
-            self.exits[block] = None;
-        }
-        self.finish_back_edge(block, construct)?;
-        self.close(construct, owns_merge.then_some(merge))
+        self.tasks.extend([Task::BackEdge { header, construct }, Task::ContinuePart { header, construct, target }]);
+        self.read_joined(header, top)
     }
 
-    #[inline(never)]
     fn finish_back_edge(&mut self, header: Index, construct: ConstructId) -> Result {
         let (top, continue_part) = (self.reader.body[construct].regions[0], self.reader.body[construct].regions[1]);
         let end = self.reader.body.region_end(continue_part);
@@ -267,7 +302,6 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Adds a construct at the end of `at`, for the branch that ends `block`.
-    #[inline(never)]
     fn open(&mut self, block: Index, at: BlockId, kind: ConstructKind) -> Result<ConstructId> {
         self.depth += 1;
         if self.depth > Body::MAX_NESTING {
@@ -286,8 +320,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Gives a construct the hints of a header, and its merge block unless an outer construct has that.
-    #[inline(never)]
-    fn claim(&mut self, header: Index, construct: ConstructId, merge: Index) -> Result<bool> {
+    fn claim(&mut self, header: Index, construct: ConstructId, merge: Index) -> Result {
         let mut hints = Vec::new();
         match self.blocks[header].merge {
             Some(inst) if inst.op == Op::LoopMerge => {
@@ -298,20 +331,12 @@ impl<'a> Builder<'_, 'a> {
         }
         let hints = self.reader.module.intern_attrs(hints);
         self.reader.body.set_construct_attrs(construct, hints);
-        let is_free = self.exits[merge].is_none();
+        self.tasks.push(Task::Close { construct, merge: self.exits[merge].is_none().then_some(merge) });
         self.exits[merge].get_or_insert(Jump::Break(construct));
-        Ok(is_free)
-    }
-
-    fn close(&mut self, construct: ConstructId, merge: Option<Index>) -> Next {
-        self.depth -= 1;
-        let Some(merge) = merge else { return Ok(None) };
-        self.exits[merge] = None;
-        self.land(merge, self.reader.body[construct].merge)
+        Ok(())
     }
 
     /// Follows one edge, from the end of `at`.
-    #[inline(never)]
     fn branch(&mut self, from: Index, at: BlockId, target: Index) -> Next {
         self.reader.at = self.blocks[from].terminator.at;
         let Some(jump) = self.exits[target] else {
@@ -325,71 +350,11 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Arrives at a block by all of the edges that lead to `at`, if any do.
-    #[inline(never)]
     fn land(&mut self, block: Index, at: BlockId) -> Next {
         let origins: SmallVec<[Index; 4]> = self.reader.body.predecessors(at).map(|from| self.origins[from]).collect();
         if origins.is_empty() {
             return Ok(None);
         }
         Ok(Some(Arrival { block, at, phis: self.phi_values(block, at, &origins)?, is_join: origins.len() > 1 }))
-    }
-
-    fn phis(&self, block: Index) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        let (words, range) = (self.reader.words, &self.blocks[block].phis);
-        instructions(&words[..range.end], range.start).flatten().filter(|inst| inst.op == Op::Phi)
-    }
-
-    /// What a block's phis are when it is entered from these blocks. Several make new phis in `at`.
-    fn phi_values(&mut self, block: Index, at: BlockId, origins: &[Index]) -> Result<Values> {
-        let (mut values, branch) = (Values::new(), self.reader.at);
-        for phi in self.phis(block) {
-            self.reader.at = phi.at;
-            let entries = phi.operands.as_chunks().0;
-            for &[value, label] in entries {
-                self.incoming[self.graph.index(&self.reader.ids, label)?] = value;
-            }
-            let value = |&origin: &Index| match self.incoming[origin] {
-                0 => Err(Problem::Rule("it lacks a value for one of its block's predecessors")),
-                id => self.reader.ids.value(id).map(Src::new),
-            };
-            let srcs = origins.iter().map(value).collect::<Result<SmallVec<[Src; 4]>>>()?;
-            for &[_, label] in entries {
-                self.incoming[self.graph.index(&self.reader.ids, label)?] = 0;
-            }
-            values.push(if let [only] = srcs[..] { only.value } else { self.add_phi(phi, at, &srcs)?.into() });
-        }
-        self.reader.at = branch;
-        Ok(values)
-    }
-
-    /// Adds a phi to a block that holds nothing else yet.
-    fn add_phi(&mut self, phi: Instruction, at: BlockId, srcs: &[Src]) -> Result<InstId> {
-        let inst = self.reader.body.add_phi_before(self.reader.body.jump_inst(at), self.reader.ids.ty(phi.ty)?);
-        self.reader.body.set_srcs(inst, srcs);
-        Ok(inst)
-    }
-
-    #[inline(never)]
-    fn define_phis(&mut self, arrival: &Arrival) -> Result {
-        self.reader.debug.leave_block();
-        for (phi, &value) in self.phis(arrival.block).zip(&arrival.phis) {
-            self.reader.at = phi.at;
-            match value {
-                Value::Inst(inst) if arrival.is_join => self.reader.adopt(inst, phi.id)?,
-                _ => self.reader.copy(value, phi.id, arrival.at)?,
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn define_loop_phis(&mut self, arrival: &Arrival, top: BlockId) -> Result {
-        self.reader.debug.leave_block();
-        for (phi, &value) in self.phis(arrival.block).zip(&arrival.phis) {
-            self.reader.at = phi.at;
-            let inst = self.add_phi(phi, top, &[value.into()])?;
-            self.reader.adopt(inst, phi.id)?;
-        }
-        Ok(())
     }
 }

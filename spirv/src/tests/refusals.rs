@@ -1,0 +1,91 @@
+//! What the reader and the writer refuse, and what they say.
+
+use super::{assemble, bytes, parse};
+use crate::{read, read_bytes, write};
+
+/// A compute shader with these declarations, and this after its first label.
+pub fn shader(globals: &str, code: &str) -> String {
+    format!(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %true = OpConstantTrue %bool
+        %one = OpConstant %uint 1
+        {globals}
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        {code}
+        OpFunctionEnd"#
+    )
+    .replace(" / ", "\n")
+}
+
+#[test]
+fn broken_files() {
+    let good = assemble(&shader("", "OpReturn"));
+    let with = |at: usize, word| {
+        let mut words = good.clone();
+        words[at] = word;
+        bytes(&words)
+    };
+    let files = [
+        Vec::new(),
+        b"#version 450\n".into(),
+        bytes(&good[..3]),
+        bytes(&good)[..41].into(),
+        bytes(&good[..9]),
+        bytes(&good[..good.len() - 1]),
+        bytes(&good[..7]),
+        with(1, 0x0001_0700),
+        with(3, u32::MAX),
+        with(3, 3),
+        with(5, 2 << 16 | 9999),
+        with(5, 17),
+        with(6, 123_456),
+    ];
+    insta::assert_snapshot!(files.map(|file| read_bytes(&file).unwrap_err().to_string()).join("\n"));
+}
+
+#[test]
+fn invalid_modules() {
+    let modules = [
+        ("%one = OpConstant %uint 2", "OpReturn"),
+        ("%pointer = OpTypePointer CrossWorkgroup %uint", "OpReturn"),
+        ("%pair = OpTypeVector %uint 2 / %short = OpConstantComposite %pair %one", "OpReturn"),
+        (r#"%set = OpExtInstImport "OpenCL.std""#, "OpReturn"),
+        ("", "%sum = OpIAdd %uint %one %nothing / OpReturn"),
+        ("", "%sum = OpIAdd %uint %one %true / OpReturn"),
+        ("", "%next = OpLabel / OpReturn"),
+        ("", "OpBranch %one"),
+        ("", "OpBranch %again / %again = OpLabel / OpBranch %again"),
+        ("", "OpSwitch %one %end / %end = OpLabel / OpReturn"),
+        ("", "OpBranch %end / %end = OpLabel / %phi = OpPhi %uint / OpReturn"),
+        ("", "%late = OpTypeFloat 32 / OpReturn"),
+    ];
+    let error = |(globals, code)| read(&assemble(&shader(globals, code))).unwrap_err().to_string();
+    insta::assert_snapshot!(modules.map(error).join("\n"));
+}
+
+#[test]
+fn unwritable_modules() {
+    let modules = [
+        "fn @f(%a: f32) { %b = fadd -%a, %a }",
+        "fn @f(%a: f32x2) { %b = fadd %a.yx, %a }",
+        "fn @f(%a: f32x2, %p: ptr<function, f32x2>) { store %p, %a [write_mask=x] }",
+        "var @t: handle sampled_texture2d<f32>\nfn @f() { %c = tex.sample texture=@t, coord=f32x2(0) }",
+        "fn @f(%c: bool) { 'outer: loop { loop { if %c { break 'outer } } } }",
+        "fn @f(%c: bool) { 'outer: scope { scope { if %c { break 'outer }; if %c { break } } } }",
+        "fn @f(%c: bool) { loop { } continue { if %c { break }; demote } }",
+        "entry kernel @k() { call @a() }\nfn @a() { call @b() }\nfn @b() { call @a() }",
+        "fn @f() { opaque OpMadeUp() }",
+        "var @v: input f32 [builtin=Nonsense]",
+        "spec @a: f32 [id=0] = 1.0\nspec @b: f32 = fadd @a, @a\nfn @f() -> f32 { return @b }",
+        "module [spirv-version=(2, 0)]",
+    ];
+    insta::assert_snapshot!(modules.map(|source| write(&parse(source)).unwrap_err().to_string()).join("\n"));
+}

@@ -1,0 +1,111 @@
+//! Type declarations.
+
+use nir::{Arg, AttrsId, Class, Image, Length, Mode, Shape, StructId, Type, TypeId, Value};
+
+use super::globals::{Global, storage_class};
+use super::{Result, Words, Writer, unsupported};
+use crate::binary::Id;
+use crate::grammar::{ImageFormat, Kind, Op};
+use crate::mapping::{ASPECTS, DIMS, USAGES};
+
+impl<'m> Writer<'m> {
+    pub(super) fn function_type(&mut self, result: TypeId, params: &'m [TypeId]) -> Result<Id> {
+        if let Some(&id) = self.globals.function_types.get(&(result, params)) {
+            return Ok(id);
+        }
+        let types = [&result].into_iter().chain(params).map(|&ty| self.ty(ty)).collect::<Result<Words>>()?;
+        let id = self.declare_type(Op::TypeFunction, &types);
+        self.globals.function_types.insert((result, params), id);
+        Ok(id)
+    }
+
+    /// Whether a pointer may lead back to itself, and so is declared ahead of its pointee.
+    pub(super) fn goes_forward(&self, pointer: nir::Pointer) -> bool {
+        let is_to_struct = matches!(self.module.ty(pointer.pointee), Type::Struct(_));
+        pointer.mode == Mode::Device && is_to_struct && self.globals.id(Global::Type(pointer.pointee)).is_none()
+    }
+
+    fn declare_type(&mut self, op: Op, operands: &[u32]) -> Id {
+        let id = self.fresh_id();
+        self.sections.globals.emit_with(op, &[id], operands.iter().copied());
+        id
+    }
+
+    pub(super) fn declare_any_type(&mut self, ty: Type) -> Result<Id> {
+        let (op, operands, attrs): (Op, &[u32], _) = match ty {
+            Type::Void => (Op::TypeVoid, &[], AttrsId::NONE),
+            Type::Sampler => (Op::TypeSampler, &[], AttrsId::NONE),
+            Type::Numeric(shape) => return self.declare_numeric(shape),
+            Type::Struct(id) => return self.declare_struct(id),
+            Type::SampledImage(image) => (Op::TypeSampledImage, &[self.global(Global::Image(image))?], AttrsId::NONE),
+            Type::Array(array) => match array.length {
+                Length::Fixed(length) => (Op::TypeArray, &[self.ty(array.element)?, self.u32(length)?], array.attrs),
+                Length::Spec(spec) => {
+                    (Op::TypeArray, &[self.ty(array.element)?, self.value(Value::Spec(spec))?], array.attrs)
+                }
+                Length::Runtime => (Op::TypeRuntimeArray, &[self.ty(array.element)?], array.attrs),
+            },
+            Type::Pointer(pointer) if self.goes_forward(pointer) => {
+                let id = self.declare_type(Op::TypeForwardPointer, &[storage_class(pointer.mode)?]);
+                self.globals.forward_pointers.push((id, pointer));
+                return Ok(id);
+            }
+            Type::Pointer(nir::Pointer { mode, pointee: TypeId::VOID, attrs }) => {
+                (Op::TypeUntypedPointerKHR, &[storage_class(mode)?], attrs)
+            }
+            Type::Pointer(pointer) => {
+                (Op::TypePointer, &[storage_class(pointer.mode)?, self.ty(pointer.pointee)?], pointer.attrs)
+            }
+            Type::Opaque(id) => match self.opaque(&self.module[id], &[])? {
+                (op, operands) if op.declares_type() => return Ok(self.declare_type(op, &operands)),
+                (op, _) => return Err(unsupported(format!("{} is not a type", op.name()))),
+            },
+            _ => return Err(unsupported("a type has no form in SPIR-V")),
+        };
+        let id = self.declare_type(op, operands);
+        self.decorate(id, None, attrs).map(|()| id)
+    }
+
+    fn declare_numeric(&mut self, shape: Shape) -> Result<Id> {
+        let bits = shape.scalar().bits();
+        let (op, operands): (Op, &[u32]) = match (shape.elements(), shape.scalar().class()) {
+            (Some((column, count)), _) if shape.is_matrix() => {
+                (Op::TypeMatrix, &[self.ty(column.into())?, count as u32])
+            }
+            (Some((lane, count)), _) => (Op::TypeVector, &[self.ty(lane.into())?, count as u32]),
+            (None, Class::Bool) => (Op::TypeBool, &[]),
+            (None, Class::Float) => (Op::TypeFloat, &[bits]),
+            (None, class) => (Op::TypeInt, &[bits, (class == Class::Sint).into()]),
+        };
+        Ok(self.declare_type(op, operands))
+    }
+
+    pub(super) fn declare_image(&mut self, image: Image) -> Result<Id> {
+        let format =
+            image.format.map_or(Ok(ImageFormat::Unknown), |name| self.enumerant(Kind::ImageFormat, Arg::Word(name)))?;
+        let (Some(dim), Some(depth), Some(sampled)) =
+            (DIMS.to_spirv(image.dim), ASPECTS.to_spirv(image.aspect), USAGES.to_spirv(image.usage))
+        else {
+            return Err(unsupported("an image type has no form in SPIR-V"));
+        };
+        self.need_image(image);
+        let texel = self.ty(image.texel.into())?;
+        Ok(self.declare_type(
+            Op::TypeImage,
+            &[texel, dim, depth, image.arrayed.into(), image.multisampled.into(), sampled, format],
+        ))
+    }
+
+    fn declare_struct(&mut self, id: StructId) -> Result<Id> {
+        let definition = &self.module[id];
+        let types = definition.members.iter().map(|member| self.ty(member.ty)).collect::<Result<Words>>()?;
+        let id = self.declare_type(Op::TypeStruct, &types);
+        self.name(id, None, definition.name);
+        self.decorate(id, None, definition.attrs)?;
+        for (at, member) in (0..).zip(&definition.members) {
+            self.name(id, Some(at), member.name);
+            self.decorate(id, Some(at), member.attrs)?;
+        }
+        Ok(id)
+    }
+}
