@@ -81,7 +81,11 @@ pub(super) fn is_reserved_arg(word: &str) -> bool {
 
 /// The known attribute that an unknown key is one slip away from. Such a key must be quoted.
 pub(super) fn misspelt_key(key: &str) -> Option<&'static str> {
-    let is_near = |known: &str| known.len().abs_diff(key.len()) <= 1 && strsim::osa_distance(known, key) == 1;
+    // One slip leaves an end intact, which is much quicker to see than the distance.
+    let shares_an_end = |known: &str| key.starts_with(&known[..1]) || key.ends_with(&known[known.len() - 1..]);
+    let is_near = |known: &str| {
+        known.len().abs_diff(key.len()) <= 1 && shares_an_end(known) && strsim::osa_distance(known, key) == 1
+    };
     let is_plausible = key.len() >= 5 && key.starts_with(char::is_lowercase);
     Known::NAMES.iter().copied().find(|known| is_plausible && is_near(known))
 }
