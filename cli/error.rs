@@ -2,7 +2,7 @@
 
 use nir::ValidateError;
 use nir::text::ParseError;
-use nir_passes::{PipelineError, RunError};
+use nir_passes::{PipelineError, RunError, SpecializeError};
 use nir_spirv::{ReadError, WriteError};
 
 /// Why a module was not optimized.
@@ -27,6 +27,9 @@ pub enum Error {
     /// The input breaks a rule of the IR.
     #[error("invalid module: {0}")]
     Invalid(#[from] ValidateError),
+    /// The specialization constants do not suit the module.
+    #[error(transparent)]
+    Specialize(#[from] SpecializeError),
     /// A pass failed.
     #[error(transparent)]
     Pass(#[from] RunError),

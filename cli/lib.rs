@@ -30,4 +30,6 @@ pub use {nir, nir_passes as passes, nir_spirv as spirv};
 #[cfg(all(doctest, feature = "tools"))]
 #[doc = include_str!("../docs/writing-a-pass.md")]
 #[doc = include_str!("../docs/call-graph.md")]
+#[doc = include_str!("../docs/rules.md")]
+#[doc = include_str!("../docs/specialization.md")]
 struct Manual;

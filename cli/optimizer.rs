@@ -2,7 +2,7 @@
 
 use nir::Module;
 use nir_passes::listeners::VerifyEach;
-use nir_passes::{Listener, Pipeline, Registry, Report, Settings};
+use nir_passes::{Listener, Pipeline, Registry, Report, Settings, Specialization};
 use nir_spirv::Edits;
 
 use crate::Error;
@@ -17,6 +17,7 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
 pub struct Options {
     passes: String,
     edits: Edits,
+    specialization: Specialization,
     settings: Settings,
     verify_each: bool,
 }
@@ -34,13 +35,25 @@ impl Options {
 
     /// Runs a pipeline such as `inline,fixpoint(cse,dce)`, which may be empty.
     pub fn with_passes(passes: impl Into<String>) -> Self {
-        Self { passes: passes.into(), edits: Edits::default(), settings: Settings::default(), verify_each: false }
+        Self {
+            passes: passes.into(),
+            edits: Edits::default(),
+            specialization: Specialization::new(),
+            settings: Settings::default(),
+            verify_each: false,
+        }
     }
 
     /// What to strip from a SPIR-V input, or to specialize in it, before any pass.
     #[must_use]
     pub fn edits(self, edits: Edits) -> Self {
         Self { edits, ..self }
+    }
+
+    /// The specialization constants to freeze in each module that is read.
+    #[must_use]
+    pub fn specialize(self, specialization: Specialization) -> Self {
+        Self { specialization, ..self }
     }
 
     /// Whether the passes prefer smaller code to faster code.
@@ -93,6 +106,7 @@ impl Format {
 pub struct Optimizer {
     registry: Registry,
     edits: Edits,
+    pub(crate) specialization: Specialization,
     pipeline: Pipeline,
     pub(crate) prepare: Pipeline,
     pub(crate) settings: Settings,
@@ -108,8 +122,8 @@ impl Optimizer {
     /// An optimizer that knows these passes and intrinsics.
     pub fn with_registry(options: &Options, registry: Registry) -> Result<Self, Error> {
         let (pipeline, prepare) = (registry.parse(&options.passes)?, registry.parse("prepare")?);
-        let Options { edits, settings, verify_each, .. } = options.clone();
-        Ok(Self { registry, edits, pipeline, prepare, settings, verify_each })
+        let Options { edits, specialization, settings, verify_each, .. } = options.clone();
+        Ok(Self { registry, edits, specialization, pipeline, prepare, settings, verify_each })
     }
 
     /// The passes that [`Self::run`] runs.
@@ -120,12 +134,19 @@ impl Optimizer {
     /// Reads, optimizes and writes SPIR-V.
     pub fn optimize(&self, words: &[u32]) -> Result<Vec<u32>, Error> {
         let mut module = nir_spirv::read_with(words, &self.edits)?;
+        self.specialization.apply(&mut module)?;
         self.run(&mut module, &mut [])?;
         self.to_spirv(&mut module, &mut [])
     }
 
-    /// Reads and validates SPIR-V or text. Errors in text show `name` as their file.
+    /// Reads, validates and specializes SPIR-V or text. Errors in text show `name` as their file.
     pub fn read(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
+        let mut module = self.read_unspecialized(bytes, name)?;
+        self.specialization.apply(&mut module)?;
+        Ok(module)
+    }
+
+    pub(crate) fn read_unspecialized(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
         if Format::of(bytes) == Format::Spirv {
             return Ok(nir_spirv::read_bytes_with(bytes, &self.edits)?);
         }

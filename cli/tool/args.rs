@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ColorChoice, Parser, ValueEnum};
-use nir_passes::Registry;
+use nir_passes::{Registry, SpecValue, Specialization};
 
 use super::failure::Failure;
 use super::spirv_opt;
@@ -52,6 +52,15 @@ pub(super) struct Args {
     /// Allow only the rewrites that keep every bit of a float result
     #[arg(long, help_heading = "Passes")]
     pub strict_float: bool,
+    /// Freeze the specialization constant with this id, before any pass: 3=true, 0=64, 1=0.5 or 2=0xff
+    #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec, help_heading = "Passes")]
+    spec: Vec<(u32, SpecValue)>,
+    /// Freeze every other specialization constant at its default
+    #[arg(long, help_heading = "Passes")]
+    freeze_spec_const: bool,
+    /// After the other passes, remove the inputs and resources that no code uses
+    #[arg(long, help_heading = "Passes")]
+    strip_unused_interface: bool,
     /// List the passes and named pipelines, and exit
     #[arg(long, help_heading = "Passes")]
     pub list_passes: bool,
@@ -87,6 +96,9 @@ pub(super) struct Args {
     /// Print a diff for each pass that changes something
     #[arg(long, help_heading = "Debugging")]
     pub print_changed: bool,
+    /// In text output, mark each value and branch as uniform or divergent
+    #[arg(long, help_heading = "Debugging")]
+    pub print_divergence: bool,
     /// Print how long reading, each pass and writing took
     #[arg(long, alias = "time-report", help_heading = "Debugging")]
     pub time_passes: bool,
@@ -119,6 +131,12 @@ fn parse_format(word: &str) -> Result<Format, &'static str> {
     }
 }
 
+fn parse_spec(pair: &str) -> Result<(u32, SpecValue), String> {
+    let (id, value) = pair.split_once('=').ok_or("it takes a pair such as 3=true")?;
+    let id = id.parse().map_err(|_| format!("`{id}` is not the id of a specialization constant"))?;
+    Ok((id, value.parse::<SpecValue>().map_err(|error| error.to_string())?))
+}
+
 impl Args {
     pub fn read(words: impl IntoIterator<Item = OsString>) -> Result<Self, Failure> {
         Ok(Self::try_parse_from(spirv_opt::translate(words)?)?)
@@ -127,9 +145,12 @@ impl Args {
     /// `--verify-each` is left out: the job places that listener itself, where it is not timed.
     pub fn options(&self) -> Options {
         let parts = self.passes.iter().map(|part| part.trim().trim_end_matches(',')).filter(|part| !part.is_empty());
-        let passes = parts.collect::<Vec<_>>().join(",");
+        let passes = parts.chain(self.strip_unused_interface.then_some("strip-unused-interface"));
+        let passes = passes.collect::<Vec<_>>().join(",");
+        let frozen = self.spec.iter().fold(Specialization::new(), |frozen, &(id, value)| frozen.with(id, value));
         Options::with_passes(passes)
             .edits(self.spirv_opt.edits())
+            .specialize(frozen.freeze_rest(self.freeze_spec_const))
             .prefer_size(self.for_size)
             .strict_float(self.strict_float)
     }

@@ -1,11 +1,12 @@
 //! The work on one file.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use nir::Module;
+use nir::{Divergence, Module, Nesting};
 use nir_passes::Listener;
 use nir_passes::listeners::{Bisect, PrintAfter, PrintChanged, SkipPasses, Statistics, VerifyEach};
 use nir_spirv::Edits;
@@ -104,7 +105,11 @@ impl Job<'_> {
         mut log: SharedLog,
     ) -> Result<(Vec<u8>, Done), Error> {
         let (args, mut done, start) = (self.args, Done::default(), Instant::now());
-        let mut module = self.optimizer.read(input, name)?;
+        let mut module = self.optimizer.read_unspecialized(input, name)?;
+        for id in self.optimizer.specialization.missing_ids(&module) {
+            writeln!(log, "warning: {name}: no specialization constant has the id {id}").ok();
+        }
+        self.optimizer.specialization.apply(&mut module)?;
         done.before = size(&module, input);
         done.reading = start.elapsed();
 
@@ -122,6 +127,7 @@ impl Job<'_> {
         done.optimizing = start.elapsed() - done.reading;
 
         let output = match format {
+            Format::Text if args.print_divergence => print_divergence(&module).into_bytes(),
             Format::Text => nir::text::print(&module).into_bytes(),
             Format::Spirv => {
                 // The writer cannot do without the passes that prepare for it, so no filter sees those.
@@ -161,6 +167,15 @@ impl Job<'_> {
         }
         watchers
     }
+}
+
+fn print_divergence(module: &Module) -> String {
+    let analyse = |(id, body)| (id, (body, Divergence::new(module, body, &Nesting::new(body))));
+    let analyses: HashMap<_, _> = module.bodies().map(analyse).collect();
+    nir::text::print_with(module, |function, inst| {
+        let (body, divergence) = analyses.get(&function)?;
+        divergence.describe(body, inst).map(str::to_owned)
+    })
 }
 
 fn size(module: &Module, bytes: &[u8]) -> Size {

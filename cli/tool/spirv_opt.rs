@@ -10,7 +10,7 @@ use super::files;
 
 /// Each of its passes that one of ours stands for. An empty pipeline means that we always do it, or never need it.
 const PASSES: &[(&str, &str)] = &[
-    ("ccp", "fixpoint(simplify,dead-control-flow)"),
+    ("ccp", "fixpoint(propagate-constants,simplify,dead-control-flow)"),
     ("cfg-cleanup", "dead-control-flow"),
     ("combine-access-chains", "simplify"),
     ("convert-local-access-chains", "split-aggregates"),
@@ -131,9 +131,6 @@ pub(super) struct Flags {
     /// Give specialization constants new defaults
     #[arg(long, value_name = "ID:VALUE ...", value_parser = parse_defaults)]
     set_spec_const_default_value: Vec<Defaults>,
-    /// Make constants of the specialization constants
-    #[arg(long)]
-    freeze_spec_const: bool,
     /// Evaluate the specialization expressions whose operands are constants
     #[arg(long)]
     fold_spec_const_op_composite: bool,
@@ -174,7 +171,7 @@ impl Flags {
     pub fn edits(&self) -> Edits {
         let mut edits = Edits::default();
         (edits.strip_debug, edits.strip_non_semantic) = (self.strip_debug, self.strip_nonsemantic);
-        (edits.freeze_specs, edits.fold_specs) = (self.freeze_spec_const, self.fold_spec_const_op_composite);
+        edits.fold_specs = self.fold_spec_const_op_composite;
         edits.spec_defaults = self.set_spec_const_default_value.iter().flat_map(|list| list.0.clone()).collect();
         edits
     }

@@ -193,7 +193,7 @@ impl Default for AttrsId {
 /// A list of attributes, in the order given. A key may occur more than once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attrs {
-    list: Vec<Attr>,
+    pub(crate) list: Vec<Attr>,
     access: Access,
 }
 

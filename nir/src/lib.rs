@@ -18,13 +18,14 @@ mod macros;
 mod module;
 mod opaque;
 mod ops;
+mod substitute;
 pub mod text;
 mod types;
 mod validate;
 mod value;
 mod variable;
 
-pub use analysis::{CallGraph, Dominance, Liveness, Nesting};
+pub use analysis::{CallGraph, Divergence, Dominance, Liveness, Nesting};
 pub use attr::{Arg, Attr, Attrs, AttrsId, Key, Known};
 pub use body::{BlockId, Body, Case, Construct, ConstructId, ConstructKind, Exit, Pasted, Template, Use};
 pub use builder::{BuildError, Builder, Input, Inputs};
@@ -36,6 +37,7 @@ pub use inst::{Flags, InstData, InstId, Jump, Op};
 pub use module::{Module, Symbol};
 pub use opaque::{Opaque, OpaqueId};
 pub use ops::*;
+pub use substitute::Substitute;
 pub use types::{
     Array, Aspect, Class, Dim, Image, ImageUsage, Length, Member, Pointer, Scalar, Shape, Struct, StructId, Type,
     TypeId,

@@ -11,7 +11,7 @@ use crate::{
     Variable,
 };
 
-type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
+pub(crate) type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
 
 handle! {
     /// A string of a [`Module`]. Equal strings have equal handles.

@@ -106,8 +106,8 @@ pub struct Variable {
     /// Its first value: a constant, a specialization constant or another variable's address.
     pub init: Option<Value>,
     mode: Mode,
-    ty: TypeId,
-    pointer_type: TypeId,
+    pub(crate) ty: TypeId,
+    pub(crate) pointer_type: TypeId,
 }
 
 impl Variable {

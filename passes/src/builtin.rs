@@ -1,7 +1,7 @@
 //! The passes and the named pipelines that every [`Registry`](crate::Registry) starts with.
 
 use crate::util::has_constructs;
-use crate::{NamedPipeline, Pass, PassOption, attributes, lower, opt, rules};
+use crate::{NamedPipeline, Pass, PassOption, attributes, facts, lower, opt, rules};
 
 const HANDLES: PassOption =
     PassOption::flag("handles", "Whether handles may go through phis, which later passes must then fold away.");
@@ -14,6 +14,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::module("dead-variables", "Removes the private and work-group variables that nothing uses.", opt::remove_dead_variables),
     Pass::module("private-to-local", "Makes locals of the private variables that one entry point alone uses.", opt::private_to_local),
     Pass::module("hoist-tables", "Makes initialized private variables of the locals that only hold a constant.", opt::hoist_tables),
+    Pass::module("strip-unused-interface", "Removes the inputs and resources that no code uses; no built-in pipeline does.", opt::strip_unused_interface),
     attributes::PROPAGATE_ATTRIBUTES,
     attributes::INFER_EFFECTS,
     attributes::FOLD_WORK_GROUP_SIZE,
@@ -35,6 +36,9 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("dce", "Removes all that no effect depends on, cycles of phis and whole loops included.", opt::dce).idempotent(),
 
     Pass::function("propagate-conditions", "Replaces a condition with its value inside the branches that test it.", opt::propagate_conditions).only_if(has_constructs),
+    Pass::function("propagate-constants", "Finds the loop phis that never change, looking only at the code that can run if they do not.", facts::propagate_constants).only_if(facts::has_loop_constants).idempotent(),
+    Pass::function("propagate-ranges", "Removes the comparisons, masks and clamps that bounds, known bits and earlier branches settle.", facts::propagate_ranges),
+    Pass::function("simplify-uniform", "Removes votes, broadcasts and lane reads of values that all lanes share.", facts::simplify_uniform).only_if(facts::has_subgroup_ops),
     Pass::function("dead-control-flow", "Removes the branches that are never taken, loops that never repeat, and needless scopes.", opt::dead_control_flow).only_if(has_constructs),
     Pass::function("restructure", "Turns early exits from scopes into plain branches.", opt::restructure).only_if(has_constructs),
     Pass::function("if-to-select", "Replaces short branches with selects, and joins the conditions of nested ones.", opt::if_to_select).only_if(has_constructs)
@@ -50,7 +54,8 @@ pub(crate) const PASSES: &[Pass] = &[
 macro_rules! optimize {
     () => {
         "dead-functions,expand-modifiers,load-textures,promote-locals,inline,dead-functions,private-to-local,infer-effects,\
-         fixpoint(split-aggregates,promote-locals,simplify,cse,propagate-conditions,dead-control-flow,forward-loads,\
+         fixpoint(split-aggregates,promote-locals,simplify,cse,propagate-conditions,propagate-ranges,\
+         propagate-constants,simplify-uniform,dead-control-flow,forward-loads,\
          dead-stores,combine-stores,dce,vectorize,restructure,if-to-select,unroll),\
          legalize-exits,fixpoint(simplify,cse,dead-control-flow,dce),compact,cse,hoist-tables,dead-functions,dead-variables"
     };

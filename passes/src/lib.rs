@@ -5,12 +5,15 @@
 
 pub mod attributes;
 mod builtin;
+mod facts;
 mod lower;
 mod manager;
 mod opt;
 pub mod rules;
 #[cfg(feature = "snapshot")]
 pub mod snapshot;
+mod specialize;
 mod util;
 
 pub use manager::*;
+pub use specialize::{SpecValue, Specialization, SpecializeError};

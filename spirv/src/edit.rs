@@ -18,8 +18,6 @@ pub struct Edits {
     pub strip_non_semantic: bool,
     /// New defaults by specialization id, such as `true`, `-3`, `0xff` or `1.5`. An id that is absent is ignored.
     pub spec_defaults: Vec<(u32, String)>,
-    /// Makes each specialization constant a constant with its default, the new one if any. It implies `fold_specs`.
-    pub freeze_specs: bool,
     /// Evaluates the specialization expressions whose operands are all constants.
     pub fold_specs: bool,
 }
@@ -78,7 +76,7 @@ impl Editor {
             }
             (Op::Decorate, &[target, Decoration::SpecId, id]) => {
                 self.defaults.extend(edits.spec_defaults.iter().rposition(|new| new.0 == id).map(|at| (target, at)));
-                !edits.freeze_specs
+                true
             }
             (Op::GroupDecorate, [group, targets @ ..]) if let Some(&at) = self.defaults.get(group) => {
                 self.defaults.extend(targets.iter().map(|&target| (target, at)));
@@ -139,12 +137,6 @@ impl Editor {
                 op = if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };
             }
         }
-        let op = match op {
-            _ if !edits.freeze_specs => op,
-            Op::SpecConstantTrue => Op::ConstantTrue,
-            Op::SpecConstantFalse => Op::ConstantFalse,
-            _ => Op::Constant,
-        };
         words[0] = (words.len() as u32) << 16 | op as u32;
         Ok(())
     }

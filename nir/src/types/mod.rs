@@ -74,7 +74,7 @@ pub struct Pointer {
     pub attrs: AttrsId,
 }
 
-const FIRST_INTERNED: usize = Shape::COUNT + 1;
+pub(crate) const FIRST_INTERNED: usize = Shape::COUNT + 1;
 
 impl TypeId {
     /// The most aggregates that may nest in one type.

@@ -13,6 +13,7 @@ use nir::{Effects, FuncId, Module};
 pub use behavior::{Behavior, Deeds};
 pub use engine::{Attribute, Direction, Solution, annotate};
 pub use work_groups::WorkGroups;
+pub(crate) use work_groups::declared_size;
 
 use crate::{ModuleContext, Outcome, Pass, PassResult, Preserved, Unit};
 

@@ -28,7 +28,7 @@ fn is_work_group_size(module: &Module, attrs: AttrsId) -> bool {
     matches!(module[attrs].get(Known::BuiltIn), Some(&[Arg::Word(word)]) if &module[word] == "WorkgroupSize")
 }
 
-fn declared_size(module: &Module, kernel: FuncId) -> Option<[u32; 3]> {
+pub(crate) fn declared_size(module: &Module, kernel: FuncId) -> Option<[u32; 3]> {
     let known = |value: Value| module.bits(value)?.try_into().ok();
     // A specialization constant that stands for the size overrides what every kernel declares.
     let lanes: Option<Vec<u32>> = match module.specs().find(|&spec| is_work_group_size(module, module[spec].attrs)) {

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use nir::{Body, CallGraph, Dominance, FuncId, Liveness, Module, Nesting};
+use nir::{Body, CallGraph, Divergence, Dominance, FuncId, Liveness, Module, Nesting};
 use slotmap::SecondaryMap;
 
 use super::options::Options;
@@ -25,10 +25,12 @@ pub(super) struct FunctionAnalyses {
     dominance: OnceCell<Rc<Dominance>>,
     nesting: OnceCell<Rc<Nesting>>,
     liveness: OnceCell<Rc<Liveness>>,
+    divergence: OnceCell<Rc<Divergence>>,
 }
 
 impl FunctionAnalyses {
     pub fn keep(&mut self, preserved: Preserved) {
+        self.divergence.take();
         if !preserved.contains(Preserved::CONTROL_FLOW) {
             *self = Self::default();
         } else if !preserved.contains(Preserved::LIVENESS) {
@@ -80,6 +82,14 @@ impl Context<'_> {
     /// The values that are live at the edges of each block.
     pub fn liveness(&self, body: &Body) -> Rc<Liveness> {
         self.analyses.liveness.get_or_init(|| Rc::new(Liveness::new(body))).clone()
+    }
+
+    /// Which values and branches may differ between the lanes of a subgroup. No change preserves it.
+    pub fn divergence(&self, body: &Body) -> Rc<Divergence> {
+        self.analyses
+            .divergence
+            .get_or_init(|| Rc::new(Divergence::new(self.module, body, &self.nesting(body))))
+            .clone()
     }
 
     /// Drops the other analyses now. A pass needs this only to ask for one again after its own changes.

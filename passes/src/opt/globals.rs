@@ -187,7 +187,7 @@ fn users(module: &Module) -> SecondaryMap<VarId, Users> {
 }
 
 /// The arguments of every attribute and opaque op, which keep alive what they name. Debug nodes do not.
-fn args(module: &Module) -> impl Iterator<Item = Arg> {
+pub(super) fn args(module: &Module) -> impl Iterator<Item = Arg> {
     let of_attrs = module.attr_lists().flat_map(|attrs| attrs.iter()).flat_map(|attr| &attr.args);
     of_attrs.chain(module.opaques().flat_map(|opaque| &opaque.args)).copied()
 }

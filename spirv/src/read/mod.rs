@@ -63,7 +63,7 @@ pub fn read_with(words: &[u32], edits: &Edits) -> std::result::Result<Module, Re
     }
     let edited = (*edits != Edits::default()).then(|| edits.apply(words)).transpose()?;
     let mut reader = Reader::new(edited.as_deref().unwrap_or(words), bound);
-    reader.folds_specs = edits.fold_specs || edits.freeze_specs;
+    reader.folds_specs = edits.fold_specs;
     reader.read_module(minor).map_err(|problem| reader.place(problem))?;
     nir::validate(&reader.module).map_err(|error| ReadError::Invalid(error.to_string()))?;
     Ok(reader.module)

@@ -7,7 +7,7 @@ use super::Printer;
 use super::names::Namer;
 use crate::text::lexer::Sigil;
 use crate::text::spelling::spell_scalar;
-use crate::{BlockId, Body, ConstructId, ConstructKind, InstId, Jump, Module, Note, Op, Scalar, TypeId, Value};
+use crate::{BlockId, Body, ConstructId, ConstructKind, FuncId, InstId, Jump, Module, Note, Op, Scalar, TypeId, Value};
 
 /// Deeper code is indented no further, which keeps the text's size linear.
 const MOST_INDENTS: usize = 40;
@@ -120,7 +120,7 @@ impl Printer<'_> {
         self.out.extend(std::iter::repeat_n("  ", depth.min(MOST_INDENTS)));
     }
 
-    pub(super) fn code(&mut self, layout: &Layout) {
+    pub(super) fn code(&mut self, function: FuncId, layout: &Layout) {
         let body = layout.body;
         for block in body.blocks() {
             let Place { parent, depth, .. } = layout.places[block];
@@ -136,7 +136,11 @@ impl Printer<'_> {
             for inst in body.insts(block).skip(params).filter(is_shown) {
                 self.indent(depth + 1);
                 self.statement(layout, inst);
-                self.push(if matches!(body[inst].op, Op::Jump(Jump::Enter(_))) { " {\n" } else { "\n" });
+                self.push(if matches!(body[inst].op, Op::Jump(Jump::Enter(_))) { " {" } else { "" });
+                if let Some(comment) = self.comment.and_then(|comment| comment(function, inst)) {
+                    put!(self, "  // {}", comment.replace(['\r', '\n'], " "));
+                }
+                self.push("\n");
             }
             match (body.jump(block), parent) {
                 (Jump::Enter(_), _) | (_, None) => {}

@@ -146,7 +146,7 @@ impl Printer<'_> {
         if let Some(mut layout) = layout {
             layout.result = Some(function.result);
             self.push(" {\n");
-            self.code(&layout);
+            self.code(id, &layout);
             self.push("}");
         }
         self.push("\n");

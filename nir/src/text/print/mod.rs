@@ -30,6 +30,13 @@ pub fn print(module: &Module) -> String {
     printer.out
 }
 
+/// As [`print`], with a comment after each instruction for which `comment` gives one.
+pub fn print_with(module: &Module, comment: impl Fn(FuncId, InstId) -> Option<String>) -> String {
+    let mut printer = Printer { comment: Some(&comment), ..Printer::new(module) };
+    printer.module();
+    printer.out
+}
+
 /// The text of one function with this body, which may be lent out of the module.
 pub fn print_function(module: &Module, function: FuncId, body: &Body) -> String {
     let mut printer = Printer::new(module);
@@ -48,6 +55,7 @@ pub fn print_inst(module: &Module, body: &Body, inst: InstId) -> String {
 struct Printer<'m> {
     module: &'m Module,
     out: String,
+    comment: Option<&'m dyn Fn(FuncId, InstId) -> Option<String>>,
     globals: Namer,
     structs: Vec<String>,
     specs: Vec<String>,
@@ -65,6 +73,7 @@ impl<'m> Printer<'m> {
         Self {
             module,
             out: String::new(),
+            comment: None,
             structs: module.structs().map(|id| structs.next(module, module[id].name)).collect(),
             functions: module.functions().map(|(id, function)| (id, globals.next(module, function.name))).collect(),
             variables: module.variables().map(|(id, variable)| (id, globals.next(module, variable.name))).collect(),

@@ -48,7 +48,8 @@ fn numeric(rw: &mut Rewriter, op: AluOp, inputs: &[Lanes], shape: Shape, member:
     Some(rw.module.numeric(&result))
 }
 
-fn aggregate(module: &mut Module, op: AluOp, ty: TypeId, values: &[Value]) -> Option<Value> {
+/// Folds an op on constants that are not all numeric.
+pub fn aggregate(module: &mut Module, op: AluOp, ty: TypeId, values: &[Value]) -> Option<Value> {
     match (op, values) {
         (AluOp::Construct, _) if module.element_count(ty).is_some() && module.is_data(ty) => {
             Some(module.composite(ty, values))

@@ -12,6 +12,8 @@ use nir::{AluOp, Body, Deref, Intrinsic, Op};
 use crate::util::rewriter::{Rewriter, rewrite_all};
 use crate::{Context, PassResult, rules};
 
+pub use fold::aggregate as fold_aggregate;
+
 pub fn simplify(body: &mut Body, cx: &mut Context) -> PassResult {
     rewrite_all(body, cx, any_peephole)
 }

@@ -1,0 +1,156 @@
+//! Which values and branches are the same in all active lanes of a subgroup.
+
+use slotmap::SecondaryMap;
+
+use crate::{
+    Arg, BlockId, Body, ConstructId, ConstructKind, Deref, Index, InstId, Intrinsic, Jump, Known, Mode, Module,
+    Nesting, Op, Scan, Traits, Value,
+};
+
+/// The inputs that a whole subgroup shares.
+const UNIFORM_BUILT_INS: &[&str] =
+    &["WorkgroupId", "WorkgroupSize", "NumWorkgroups", "SubgroupId", "SubgroupSize", "NumSubgroups"];
+
+/// The values and branches that may differ between the lanes that run them together; all others are *uniform*.
+///
+/// Lanes are taken to meet again where a construct ends, to go round a loop in step, and to share their
+/// uniform buffers and push constants. Parameters, and whatever is read from memory that can change, may differ.
+#[derive(Clone, Debug, Default)]
+pub struct Divergence {
+    insts: SecondaryMap<InstId, ()>,
+    /// The constructs whose end lanes may reach by different ways, or after different numbers of trips.
+    constructs: SecondaryMap<ConstructId, ()>,
+    /// For each instruction, the loops that it reads from after their end, with the source that does.
+    late_reads: SecondaryMap<InstId, Vec<(usize, ConstructId)>>,
+}
+
+impl Divergence {
+    /// Analyses a body.
+    pub fn new(module: &Module, body: &Body, nesting: &Nesting) -> Self {
+        let (mut found, mut pending) = (Self::default(), Vec::new());
+        let mut late_readers = SecondaryMap::<ConstructId, Vec<InstId>>::new();
+        for inst in body.all_insts() {
+            let kind = Kind::of(module, body, inst);
+            let reads_undefined = body.srcs(inst).iter().any(|src| matches!(src.value, Value::Undef(_)));
+            if kind == Kind::Divergent || reads_undefined {
+                pending.push(inst);
+            }
+            for (index, src) in body.srcs(inst).iter().enumerate() {
+                for left in src.value.inst().into_iter().flat_map(|from| loops_left(body, nesting, from, inst)) {
+                    late_readers.entry(left).into_iter().for_each(|entry| entry.or_default().push(inst));
+                    found.late_reads.entry(inst).into_iter().for_each(|entry| entry.or_default().push((index, left)));
+                }
+            }
+        }
+        let escaped = escaped_constructs(body, nesting);
+        while let Some(inst) = pending.pop() {
+            if Kind::of(module, body, inst) == Kind::Uniform || found.insts.insert(inst, ()).is_some() {
+                continue;
+            }
+            pending.extend(body.uses(inst).map(|used| used.user));
+            // If only some lanes jump out of a construct, they part ways in the one around it too.
+            let mut parted = if let Op::Jump(Jump::Enter(id)) = body[inst].op { Some(id) } else { None };
+            while let Some(id) = parted.filter(|&id| found.constructs.insert(id, ()).is_none()) {
+                let joins = body[id].regions[1..].iter().chain([&body[id].merge]);
+                pending.extend(joins.flat_map(|&block| body.phis(block)));
+                pending.extend(late_readers.remove(id).into_iter().flatten());
+                parted = parent(body, nesting, id).filter(|_| escaped.contains_key(id));
+            }
+        }
+        found
+    }
+
+    /// Whether a value is uniform where it is defined. Given the jump that enters an `if` or `switch`,
+    /// whether all lanes go the same way.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        match value {
+            Value::Inst(inst) => !self.insts.contains_key(inst),
+            Value::Undef(_) => false,
+            _ => true,
+        }
+    }
+
+    /// Whether a source is uniform where it is read, which may be after a loop that lanes left at different times.
+    pub fn is_uniform_source(&self, body: &Body, inst: InstId, index: usize) -> bool {
+        let mut late_reads = self.late_reads.get(inst).into_iter().flatten();
+        self.is_uniform(body.srcs(inst)[index].value)
+            && !late_reads.any(|&(at, left)| at == index && self.constructs.contains_key(left))
+    }
+
+    /// `uniform` or `divergent` for a result or a branch: a comment for [`text::print_with`](crate::text::print_with).
+    pub fn describe(&self, body: &Body, inst: InstId) -> Option<&'static str> {
+        let is_uniform = match body[inst].op {
+            Op::Jump(Jump::Enter(id)) if body[id].kind == ConstructKind::Loop => !self.constructs.contains_key(id),
+            Op::Jump(Jump::Enter(id)) => body.selector(id).map(|_| self.is_uniform(inst.into()))?,
+            _ if body[inst].ty == crate::TypeId::VOID => return None,
+            _ => self.is_uniform(inst.into()),
+        };
+        Some(if is_uniform { "uniform" } else { "divergent" })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Uniform,
+    /// Uniform if all of its sources are.
+    AsSources,
+    Divergent,
+}
+
+impl Kind {
+    fn of(module: &Module, body: &Body, inst: InstId) -> Self {
+        use Intrinsic::*;
+        let index = |index| body[inst].index(module, index).unwrap_or(0);
+        let is_whole = || index(Index::SCAN) == Scan::Reduce as u32 && index(Index::CLUSTER_SIZE) == 0;
+        match body[inst].op {
+            Op::Deref(Deref::Local) => Self::Divergent,
+            Op::Alu(_) | Op::Deref(_) | Op::Phi | Op::ParallelCopy | Op::Jump(_) => Self::AsSources,
+            Op::Intrinsic(SubgroupAll | SubgroupAny | SubgroupAllEqual | SubgroupBallot | SubgroupBroadcastFirst) => {
+                Self::Uniform
+            }
+            Op::Intrinsic(SubgroupReduce) if is_whole() => Self::Uniform,
+            Op::Intrinsic(SubgroupBroadcast) => Self::Uniform,
+            Op::Intrinsic(SubgroupBallotCount) if is_whole() => Self::AsSources,
+            Op::Intrinsic(SubgroupBallotBit | SubgroupBallotLsb | SubgroupBallotMsb) => Self::AsSources,
+            Op::Intrinsic(ArrayLength | CombineSampler | ImageOf) => Self::AsSources,
+            Op::Intrinsic(Load) if loads_shared_constant(module, body, inst) => Self::AsSources,
+            _ => Self::Divergent,
+        }
+    }
+}
+
+fn loads_shared_constant(module: &Module, body: &Body, load: InstId) -> bool {
+    let Value::Var(variable) = body.origin(module, body.srcs(load)[0].value).root else { return false };
+    let is_shared = match (module[variable].mode(), module[module[variable].attrs].get(Known::BuiltIn)) {
+        (Mode::Input, Some(&[Arg::Word(word)])) => UNIFORM_BUILT_INS.contains(&&module[word]),
+        (mode, _) => matches!(mode, Mode::Uniform | Mode::Storage | Mode::PushConstant | Mode::Handle),
+    };
+    is_shared && body.effects(module, load).has(Traits::REORDER)
+}
+
+fn parent(body: &Body, nesting: &Nesting, id: ConstructId) -> Option<ConstructId> {
+    nesting.parent(body.header(id)).map(|(parent, _)| parent)
+}
+
+/// The loops that hold a definition but not its user.
+fn loops_left(body: &Body, nesting: &Nesting, from: InstId, user: InstId) -> impl Iterator<Item = ConstructId> {
+    let outer = |&id: &ConstructId| nesting.innermost_loop(body.header(id));
+    let loops = std::iter::successors(nesting.innermost_loop(body.block_of(from)), outer);
+    loops.take_while(move |&id| !nesting.contains(id, body.block_of(user)))
+}
+
+/// The constructs that hold a jump to some place beyond their own end.
+fn escaped_constructs(body: &Body, nesting: &Nesting) -> SecondaryMap<ConstructId, ()> {
+    let mut escaped = SecondaryMap::new();
+    let holder = |block: BlockId| nesting.parent(block).map(|(id, _)| id);
+    for block in body.blocks() {
+        let target = match body.jump(block) {
+            Jump::Break(id) | Jump::Continue(id) | Jump::Repeat(id) => Some(id),
+            Jump::Fallthrough(case) => holder(case),
+            _ => continue,
+        };
+        let around = std::iter::successors(holder(block), |&id| parent(body, nesting, id));
+        escaped.extend(around.take_while(|&id| Some(id) != target).map(|id| (id, ())));
+    }
+    escaped
+}

@@ -1,0 +1,201 @@
+//! Puts constants in the place of specialization constants, wherever a module mentions them.
+//!
+//! An array whose length becomes known may be a type that the module already has, and then so may the pointers
+//! to it and the constants of it. So the interned tables are rebuilt until no two entries fall together.
+
+use std::hash::Hash;
+use std::mem::take;
+
+use crate::module::Interner;
+use crate::types::FIRST_INTERNED;
+use crate::{
+    Arg, AttrsId, Body, ConstId, ConstKind, InstData, Intrinsic, Length, Module, Op, OpaqueId, SpecId, SpecKind, Type,
+    TypeId, Value,
+};
+
+/// What becomes of a specialization constant in [`Module::substitute_specs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Substitute {
+    /// Nothing.
+    Keep,
+    /// Its uses get this constant of its type, and it goes.
+    Replace(ConstId),
+    /// Its uses get this constant of its type, but it stays declared, as one that stands for a built-in must.
+    ReplaceUses(ConstId),
+}
+
+/// Where each old handle goes. An empty table changes nothing.
+#[derive(Default)]
+struct Renumbering {
+    specs: Vec<(Value, Option<u32>)>,
+    types: Vec<usize>,
+    constants: Vec<usize>,
+    attrs: Vec<usize>,
+    opaques: Vec<usize>,
+}
+
+impl Module {
+    /// Replaces specialization constants, in array lengths and attributes too. A length must be positive.
+    ///
+    /// Handles of types, constants, specialization constants, attributes and opaque ops that were taken before
+    /// are no longer valid.
+    pub fn substitute_specs(&mut self, mut substitute: impl FnMut(SpecId) -> Substitute) {
+        let mut map = Renumbering::default();
+        for (id, spec) in self.specs().zip(take(&mut self.specs)) {
+            let (what, new) = (substitute(id), SpecId::at(self.specs.len()));
+            map.specs.push(match what {
+                Substitute::Keep => (Value::Spec(new), None),
+                Substitute::Replace(value) | Substitute::ReplaceUses(value) => {
+                    (Value::Const(value), self.bits(Value::Const(value)).and_then(|bits| bits.try_into().ok()))
+                }
+            });
+            self.specs.extend((!matches!(what, Substitute::Replace(_))).then_some(spec));
+        }
+        while [map.specs.len(), map.types.len(), map.constants.len(), map.attrs.len(), map.opaques.len()] != [0; 5] {
+            self.renumber_declarations(&map);
+            map = self.renumber_tables(&map);
+        }
+    }
+
+    fn renumber_tables(&mut self, map: &Renumbering) -> Renumbering {
+        let types = rebuild(&mut self.types, |ty| match ty {
+            Type::Array(array) => {
+                (array.element, array.attrs) = (map.ty(array.element), map.attrs(array.attrs));
+                array.length = map.length(array.length);
+            }
+            Type::Pointer(pointer) => {
+                (pointer.pointee, pointer.attrs) = (map.ty(pointer.pointee), map.attrs(pointer.attrs))
+            }
+            Type::Opaque(id) => *id = map.opaque(*id),
+            Type::Void
+            | Type::Numeric(_)
+            | Type::Struct(_)
+            | Type::Image(_)
+            | Type::Sampler
+            | Type::SampledImage(_) => {}
+        });
+        let constants = rebuild(&mut self.constants, |constant| {
+            constant.ty = map.ty(constant.ty);
+            if let ConstKind::Composite(elements) = &mut constant.kind {
+                elements.iter_mut().for_each(|element| *element = map.value(*element));
+            }
+        });
+        let attrs = rebuild(&mut self.attr_lists, |attrs| {
+            attrs.list.iter_mut().for_each(|attr| map.args(&mut attr.args));
+        });
+        let opaques = rebuild(&mut self.opaques, |opaque| map.args(&mut opaque.args));
+        Renumbering { specs: Vec::new(), types, constants, attrs, opaques }
+    }
+
+    fn renumber_declarations(&mut self, map: &Renumbering) {
+        self.attrs = map.attrs(self.attrs);
+        self.debug_nodes.iter_mut().for_each(|node| map.args(&mut node.args));
+        for definition in &mut self.structs {
+            definition.attrs = map.attrs(definition.attrs);
+            for member in &mut definition.members {
+                (member.ty, member.attrs) = (map.ty(member.ty), map.attrs(member.attrs));
+            }
+        }
+        for spec in &mut self.specs {
+            spec.attrs = map.attrs(spec.attrs);
+            match &mut spec.kind {
+                SpecKind::Default(default) => *default = map.constant(*default),
+                SpecKind::Expr(data, srcs) => {
+                    *data = map.data(*data);
+                    srcs.iter_mut().for_each(|src| src.value = map.value(src.value));
+                }
+            }
+        }
+        for variable in self.variables.values_mut() {
+            (variable.ty, variable.pointer_type) = (map.ty(variable.ty), map.ty(variable.pointer_type));
+            (variable.attrs, variable.init) = (map.attrs(variable.attrs), variable.init.map(|init| map.value(init)));
+        }
+        for function in self.functions.values_mut() {
+            function.params.iter_mut().chain([&mut function.result]).for_each(|ty| *ty = map.ty(*ty));
+            function.attrs = map.attrs(function.attrs);
+            function.body.iter_mut().for_each(|body| map.body(body));
+        }
+    }
+}
+
+/// Edits each entry of a table. If some become equal, gives the new place of every entry.
+fn rebuild<T: Hash + Eq>(table: &mut Interner<T>, edit: impl Fn(&mut T)) -> Vec<usize> {
+    let mut places = Vec::with_capacity(table.len());
+    for mut entry in take(table) {
+        edit(&mut entry);
+        places.push(table.insert_full(entry).0);
+    }
+    if places.len() == table.len() { Vec::new() } else { places }
+}
+
+impl Renumbering {
+    fn ty(&self, ty: TypeId) -> TypeId {
+        let place = ty.index().checked_sub(FIRST_INTERNED).and_then(|at| self.types.get(at));
+        place.map_or(ty, |at| TypeId::at(FIRST_INTERNED + at))
+    }
+
+    fn constant(&self, id: ConstId) -> ConstId {
+        self.constants.get(id.index()).map_or(id, |&at| ConstId::at(at))
+    }
+
+    fn attrs(&self, id: AttrsId) -> AttrsId {
+        self.attrs.get(id.index()).map_or(id, |&at| AttrsId::at(at))
+    }
+
+    fn opaque(&self, id: OpaqueId) -> OpaqueId {
+        self.opaques.get(id.index()).map_or(id, |&at| OpaqueId::at(at))
+    }
+
+    fn length(&self, length: Length) -> Length {
+        let Length::Spec(id) = length else { return length };
+        match self.specs.get(id.index()) {
+            Some(&(Value::Spec(new), _)) => Length::Spec(new),
+            Some(&(_, known)) => Length::Fixed(known.unwrap_or(0)),
+            None => length,
+        }
+    }
+
+    fn value(&self, value: Value) -> Value {
+        match value {
+            Value::Spec(id) => self.specs.get(id.index()).map_or(value, |&(new, _)| new),
+            Value::Const(id) => Value::Const(self.constant(id)),
+            Value::Undef(ty) => Value::Undef(self.ty(ty)),
+            Value::Inst(_) | Value::Var(_) => value,
+        }
+    }
+
+    fn args(&self, args: &mut [Arg]) {
+        for arg in args {
+            match arg {
+                Arg::Type(ty) => *ty = self.ty(*ty),
+                Arg::Value(value) => *value = self.value(*value),
+                _ => {}
+            }
+        }
+    }
+
+    fn data(&self, data: InstData) -> InstData {
+        let op = match data.op {
+            Op::Intrinsic(Intrinsic::Opaque(id)) => Intrinsic::Opaque(self.opaque(id)).into(),
+            op => op,
+        };
+        InstData { op, ty: self.ty(data.ty), attrs: self.attrs(data.attrs), ..data }
+    }
+
+    fn body(&self, body: &mut Body) {
+        for inst in body.all_insts() {
+            if self.data(body[inst]) != body[inst] {
+                body.set_data(inst, self.data(body[inst]));
+            }
+            for at in 0..body.srcs(inst).len() {
+                let src = body.srcs(inst)[at];
+                if self.value(src.value) != src.value {
+                    body.set_src(inst, at, src.with_value(self.value(src.value)));
+                }
+            }
+        }
+        for construct in body.all_constructs() {
+            body.set_construct_attrs(construct, self.attrs(body[construct].attrs));
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Votes, broadcasts and lane reads of values that every lane already has.
+
+use nir::{Body, Index, InstId, Intrinsic, Module, Op, ReduceOp, Scan};
+
+use crate::util::SHAPE;
+use crate::{Context, Outcome, PassResult};
+
+pub fn has_subgroup_ops(body: &Body, module: &Module) -> bool {
+    body.unordered_insts().any(|inst| on_uniform_value(body, module, inst).is_some())
+}
+
+pub fn simplify_uniform(body: &mut Body, cx: &mut Context) -> PassResult {
+    let (divergence, mut changed) = (cx.divergence(body), false);
+    // Last first, so that each still has the operand that was analysed.
+    for inst in body.all_insts().into_iter().rev() {
+        if let Some(result) = on_uniform_value(body, cx.module, inst)
+            && divergence.is_uniform_source(body, inst, 0)
+        {
+            let value = match result {
+                Gives::Operand => body.srcs(inst)[0].value,
+                Gives::True => cx.module.bool(true),
+            };
+            body.replace(inst, value);
+            changed = true;
+        }
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
+
+enum Gives {
+    Operand,
+    True,
+}
+
+/// What an instruction comes to if its first source is uniform. Reading an inactive lane may give anything.
+fn on_uniform_value(body: &Body, module: &Module, inst: InstId) -> Option<Gives> {
+    use Intrinsic::*;
+    let Op::Intrinsic(intrinsic) = body[inst].op else { return None };
+    // NaN is not equal to itself.
+    let is_float = || body.src_type(module, body.srcs(inst)[0]).shape().is_none_or(|shape| shape.scalar().is_float());
+    match intrinsic {
+        SubgroupAll
+        | SubgroupAny
+        | QuadAll
+        | QuadAny
+        | SubgroupBroadcast
+        | SubgroupBroadcastFirst
+        | QuadBroadcast
+        | QuadSwap
+        | SubgroupShuffle
+        | SubgroupShuffleXor
+        | SubgroupShuffleUp
+        | SubgroupShuffleDown
+        | SubgroupRotate => Some(Gives::Operand),
+        SubgroupAllEqual if !is_float() => Some(Gives::True),
+        SubgroupReduce if body[inst].index(module, Index::SCAN)? != Scan::Exclusive as u32 => {
+            use ReduceOp::*;
+            let op = ReduceOp::ALL.get(body[inst].index(module, Index::REDUCE_OP)? as usize)?;
+            matches!(op, Smin | Smax | Umin | Umax | Iand | Ior | And | Or).then_some(Gives::Operand)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,47 @@
+//! The one pass that changes a module's interface.
+
+use nir::{Arg, Entry, FuncId, Known, Mode, Module, Value, Variable};
+use slotmap::SecondaryMap;
+
+use super::globals::args;
+use crate::{ModuleContext, Outcome, PassResult, Preserved};
+
+/// Removes the inputs and resources that no code uses, and takes each off the entry points that only listed it.
+pub fn strip_unused_interface(cx: &mut ModuleContext) -> PassResult {
+    let module = &*cx.module;
+    let named = args(module).filter_map(|arg| if let Arg::Value(value) = arg { Some(value) } else { None });
+    let read = module.bodies().flat_map(|(_, body)| body.unordered_insts().flat_map(|inst| body.srcs(inst)));
+    let used =
+        named.chain(module.variables().filter_map(|(_, variable)| variable.init)).chain(read.map(|src| src.value));
+    let needed: SecondaryMap<_, ()> =
+        module.variables().filter(|(_, variable)| matters_unused(module, variable)).map(|(id, _)| (id, ())).collect();
+    let mut kept = needed.clone();
+    kept.extend(used.filter_map(|value| if let Value::Var(id) = value { Some((id, ())) } else { None }));
+
+    let lists_more = |entry: &Entry| entry.interface.iter().any(|&id| !needed.contains_key(id));
+    let listing = module.functions().filter(|(_, function)| function.entries.iter().any(lists_more));
+    let listing: Vec<FuncId> = listing.map(|(id, _)| id).collect();
+    let changed = !listing.is_empty() || module.variables().any(|(id, _)| !kept.contains_key(id));
+    for &function in &listing {
+        cx.module[function].entries.iter_mut().for_each(|entry| entry.interface.retain(|&id| needed.contains_key(id)));
+    }
+    cx.module.retain_variables(|id, _| kept.contains_key(id));
+    cx.changed_functions(listing);
+    Ok(Outcome::changed_if(changed, Preserved::ALL))
+}
+
+/// The next stage must find each output that it declares, and an input for each sample switches on sample shading.
+fn matters_unused(module: &Module, variable: &Variable) -> bool {
+    let attrs = &module[variable.attrs];
+    let is_of_sample = |word| matches!(&module[word], "SampleId" | "SamplePosition");
+    match variable.mode() {
+        Mode::Input => {
+            let mut members = module.innermost_struct(variable.ty()).into_iter().flat_map(|block| &block.members);
+            attrs.has(Known::Sample)
+                || members.any(|member| module[member.attrs].has(Known::Sample))
+                || matches!(attrs.get(Known::BuiltIn), Some(&[Arg::Word(word)]) if is_of_sample(word))
+        }
+        Mode::Uniform | Mode::Storage | Mode::PushConstant | Mode::Handle => false,
+        _ => true,
+    }
+}
