@@ -1,7 +1,7 @@
 //! The passes and the named pipelines that every [`Registry`](crate::Registry) starts with.
 
-use crate::util::has_constructs;
 use crate::{NamedPipeline, Pass, PassOption, attributes, facts, lower, opt, rules};
+use nir::{AluOp, Body, Deref, Intrinsic, Module, Tex, TexOp};
 
 const HANDLES: PassOption =
     PassOption::flag("handles", "Whether handles may go through phis, which later passes must then fold away.");
@@ -13,25 +13,27 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::module("dead-functions", "Removes the functions that no entry point or exported function reaches.", opt::remove_dead_functions),
     Pass::module("dead-variables", "Removes the private and work-group variables that nothing uses.", opt::remove_dead_variables),
     Pass::module("private-to-local", "Makes locals of the private variables that one entry point alone uses.", opt::private_to_local),
-    Pass::module("hoist-tables", "Makes initialized private variables of the locals that only hold a constant.", opt::hoist_tables),
     Pass::module("strip-unused-interface", "Removes the inputs and resources that no code uses; no built-in pipeline does.", opt::strip_unused_interface),
+    Pass::module("hoist-tables", "Makes initialized private variables of the locals that only hold a constant.", opt::hoist_tables).only_if(has_locals),
     attributes::PROPAGATE_ATTRIBUTES,
     attributes::INFER_EFFECTS,
     attributes::FOLD_WORK_GROUP_SIZE,
 
-    Pass::function("split-aggregates", "Splits local structs and arrays that are indexed only by constants.", opt::split_aggregates).idempotent(),
-    Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals).with_options(&[HANDLES]),
-    Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads),
-    Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).idempotent(),
-    Pass::function("combine-stores", "Makes one store of those that set a vector lane by lane.", opt::combine_stores).idempotent(),
+    Pass::function("split-aggregates", "Splits local structs and arrays that are indexed only by constants.", opt::split_aggregates).only_if(has_locals).idempotent(),
+    Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals).only_if(has_locals).with_options(&[HANDLES]),
+    Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads).only_if(has_loads),
+    Pass::function("forward-copies", "Reads a local array from the unchanging memory that it was copied from.", opt::forward_copies).only_if(has_locals),
+    Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).only_if(has_stores).idempotent(),
+    Pass::function("combine-accesses", "Makes one load or store of those that go through a vector lane by lane.", opt::combine_accesses).only_if(has_stores).idempotent(),
 
     Pass::function("simplify", "Does every local rewrite in one walk: `fold-constants`, `algebra`, `propagate-copies`, `simplify-phis`, and the canonical form of addresses.", opt::simplify),
     Pass::function("fold-constants", "Evaluates the ALU instructions whose sources are constant.", opt::fold_constants),
     Pass::function("algebra", "Applies the table of algebraic rules, and drops needless casts.", rules::algebra),
     Pass::function("propagate-copies", "Looks through moves, extracts, inserts, shuffles and constructs.", opt::propagate_copies),
     Pass::function("simplify-phis", "Removes the phis that see only one value.", opt::simplify_phis),
-    Pass::function("compact", "Narrows the loads and joins the extracts that `simplify` widened and split in vain.", opt::compact),
-    Pass::function("vectorize", "Makes vector and matrix instructions of arithmetic that is written out lane by lane.", opt::vectorize).only_if(opt::has_lanes),
+    Pass::function("compact", "Narrows the loads and joins the extracts that `simplify` widened and split in vain.", opt::compact).only_if(has_extracts),
+    Pass::function("vectorize", "Makes vector and matrix instructions of arithmetic that is written out lane by lane.", opt::vectorize).only_if(has_lanes),
+    Pass::function("dead-lanes", "Removes what computes only lanes that nothing reads.", opt::dead_lanes).only_if(builds_vectors).idempotent(),
     Pass::function("cse", "Merges equal instructions, where one dominates the other.", opt::cse),
     Pass::function("dce", "Removes all that no effect depends on, cycles of phis and whole loops included.", opt::dce).idempotent(),
 
@@ -43,21 +45,28 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("restructure", "Turns early exits from scopes into plain branches.", opt::restructure).only_if(has_constructs),
     Pass::function("if-to-select", "Replaces short branches with selects, and joins the conditions of nested ones.", opt::if_to_select).only_if(has_constructs)
         .with_options(const { &[PassOption::number("max", 8, "How much arithmetic may run that would have been skipped.")] }),
+    Pass::function("merge-branches", "Merges an `if` into the one before it, if it tests the same condition or a flag that the first sets.", opt::merge_branches).only_if(has_constructs),
+    Pass::function("common-code", "Hoists the instructions, and sinks the stores, that all arms of a branch share.", opt::common_code).only_if(has_constructs),
+    Pass::function("hoist-invariants", "Moves arithmetic out of loops where that needs no further register.", opt::hoist_invariants).only_if(has_constructs),
     Pass::function("unroll", "Unrolls the loops with a known number of trips that are marked `unroll` or get no longer.", opt::unroll).only_if(has_constructs)
         .with_options(const { &[PassOption::number("max", 256, "The most trips that are unrolled.")] }),
 
     Pass::function("expand-modifiers", "Makes instructions of swizzles, `abs`, `negate`, `sat` and write masks.", lower::expand_modifiers).idempotent(),
-    Pass::function("load-textures", "Gives each texture instruction one loaded handle that includes its sampler.", lower::load_textures).idempotent(),
+    Pass::function("load-textures", "Gives each texture instruction one loaded handle that includes its sampler.", lower::load_textures).only_if(has_textures).idempotent(),
     Pass::function("legalize-exits", "Turns the jumps that C's `break` and `continue` cannot say into flags.", lower::legalize_exits).only_if(has_constructs).idempotent(),
 ];
 
+/// The inner group holds what nearly every shader needs; the passes after it then mostly run once.
 macro_rules! optimize {
     () => {
-        "dead-functions,expand-modifiers,load-textures,promote-locals,inline,dead-functions,private-to-local,infer-effects,\
-         fixpoint(split-aggregates,promote-locals,simplify,cse,propagate-conditions,propagate-ranges,\
-         propagate-constants,simplify-uniform,dead-control-flow,forward-loads,\
-         dead-stores,combine-stores,dce,vectorize,restructure,if-to-select,unroll),\
-         legalize-exits,fixpoint(simplify,cse,dead-control-flow,dce),compact,cse,hoist-tables,dead-functions,dead-variables"
+        "dead-functions,split-aggregates,promote-locals,inline,dead-functions,private-to-local,infer-effects,\
+         split-aggregates,promote-locals,dce,expand-modifiers,load-textures,\
+         fixpoint(\
+           fixpoint(split-aggregates,promote-locals,simplify,cse,dead-control-flow,forward-loads,dead-stores,dce,\
+             restructure,unroll),\
+           propagate-conditions,propagate-ranges,propagate-constants,simplify-uniform,forward-copies,combine-accesses,\
+           dead-lanes,vectorize,merge-branches,common-code,if-to-select),\
+         hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
     };
 }
 
@@ -77,3 +86,35 @@ pub(crate) const PIPELINES: &[NamedPipeline] = &[
         "expand-modifiers,load-textures,legalize-exits",
     ),
 ];
+
+fn has_constructs(body: &Body, _: &Module) -> bool {
+    body.block_count() > 1
+}
+
+fn has_locals(body: &Body, _: &Module) -> bool {
+    body.may_have(Deref::Local)
+}
+
+fn has_loads(body: &Body, _: &Module) -> bool {
+    body.may_have(Intrinsic::Load)
+}
+
+fn has_stores(body: &Body, _: &Module) -> bool {
+    body.may_have(Intrinsic::Store)
+}
+
+fn has_textures(body: &Body, _: &Module) -> bool {
+    body.may_have(Tex::new(TexOp::Sample, []))
+}
+
+fn has_extracts(body: &Body, _: &Module) -> bool {
+    body.may_have(AluOp::Extract)
+}
+
+fn builds_vectors(body: &Body, _: &Module) -> bool {
+    [AluOp::Construct, AluOp::Insert, AluOp::Shuffle].into_iter().any(|op| body.may_have(op))
+}
+
+fn has_lanes(body: &Body, _: &Module) -> bool {
+    body.may_have(AluOp::Construct) || body.may_have(AluOp::Fadd)
+}

@@ -2,6 +2,7 @@
 //!
 //! Every block ends with a jump at all times, and edges, phis and uses follow every edit.
 
+mod census;
 mod control;
 mod restructure;
 mod template;
@@ -13,6 +14,7 @@ use std::ops::Index;
 use slotmap::{SecondaryMap, SlotMap};
 use smallvec::SmallVec;
 
+use census::Census;
 pub use control::{Case, Construct, ConstructId, ConstructKind};
 pub use template::{Exit, Pasted, Template};
 pub use uses::Use;
@@ -54,6 +56,7 @@ pub struct Body {
     srcs: Vec<Src>,
     links: Vec<UseLink>,
     notes: SecondaryMap<InstId, Note>,
+    census: Census,
 }
 
 impl Body {
@@ -75,6 +78,7 @@ impl Body {
             srcs: Vec::with_capacity(2 * insts),
             links: Vec::with_capacity(2 * insts),
             notes: SecondaryMap::new(),
+            census: Census::EMPTY,
         };
         body.entry = body.add_block();
         for &ty in params {
@@ -200,7 +204,8 @@ impl Body {
     /// Changes what an instruction does, keeping its sources. Jumps change by [`Self::set_jump`].
     pub fn set_data(&mut self, inst: InstId, data: InstData) {
         debug_assert!(!matches!(data.op, Op::Jump(_)) && !matches!(self[inst].op, Op::Jump(_)));
-        self.insts[inst].data = data;
+        *self.census.of(std::mem::replace(&mut self.insts[inst].data, data).op) -= 1;
+        *self.census.of(data.op) += 1;
     }
 
     /// Moves an instruction that is not a jump.
@@ -246,6 +251,7 @@ impl Body {
 
     #[inline]
     fn add_detached(&mut self, data: InstData) -> InstId {
+        *self.census.of(data.op) += 1;
         let (block, srcs) = (BlockId::default(), SrcRange::default());
         self.insts.insert(Inst { data, block, previous: None, next: None, srcs, first_use: None })
     }
@@ -276,6 +282,7 @@ impl Body {
     fn free(&mut self, inst: InstId) {
         self.set_srcs(inst, &[]);
         self.replace_uses(inst, Value::Undef(self[inst].ty));
+        *self.census.of(self[inst].op) -= 1;
         self.insts.remove(inst);
     }
 }

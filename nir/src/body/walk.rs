@@ -90,6 +90,8 @@ impl Body {
     /// Every construct, outer ones before those that they hold.
     pub fn all_constructs(&self) -> Vec<ConstructId> {
         let entered = |block| if let Jump::Enter(construct) = self.jump(block) { Some(construct) } else { None };
-        self.blocks().filter_map(entered).collect()
+        let mut all = Vec::with_capacity(self.constructs.len());
+        all.extend(self.blocks().filter_map(entered));
+        all
     }
 }

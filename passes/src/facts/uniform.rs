@@ -6,7 +6,8 @@ use crate::util::SHAPE;
 use crate::{Context, Outcome, PassResult};
 
 pub fn has_subgroup_ops(body: &Body, module: &Module) -> bool {
-    body.unordered_insts().any(|inst| on_uniform_value(body, module, inst).is_some())
+    body.may_have(nir::Intrinsic::SubgroupAll)
+        && body.unordered_insts().any(|inst| on_uniform_value(body, module, inst).is_some())
 }
 
 pub fn simplify_uniform(body: &mut Body, cx: &mut Context) -> PassResult {

@@ -10,7 +10,7 @@ use nir::{
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 
-use crate::opt::remove_unreachable;
+use crate::opt::{remove_unreachable, simplify_phis};
 use crate::util::demote::Demoted;
 use crate::util::exits::{funnel, wrap_in_scope};
 use crate::util::{emit, emit_store};
@@ -37,6 +37,8 @@ pub fn legalize_exits(body: &mut Body, cx: &mut Context) -> PassResult {
     if body.blocks().any(|block| nesting.depth(block) > Body::MAX_NESTING) {
         return Err(PassError::new(format!("its exits need constructs nested deeper than {}", Body::MAX_NESTING)));
     }
+    cx.invalidate(Preserved::NONE);
+    simplify_phis(body, cx)?;
     Ok(Outcome::Changed(Preserved::NONE))
 }
 

@@ -3,7 +3,7 @@
 use nir::{Access, BlockId, Body, Deref, InstId, Intrinsic, Memory, Module, Op, Traits, Value};
 
 use crate::util::place::{Footprint, Place};
-use crate::util::{SHAPE, is_local};
+use crate::util::{SHAPE, locals};
 use crate::{Context, Outcome, PassResult};
 
 /// How many later stores are kept in mind.
@@ -15,7 +15,7 @@ pub fn dead_stores(body: &mut Body, cx: &mut Context) -> PassResult {
     for block in body.blocks() {
         overwritten(body, cx.module, block, &mut dead);
     }
-    for local in body.unordered_insts().filter(|&inst| is_local(body, inst)) {
+    for local in locals(body) {
         dead.extend(stores_if_unread(body, cx.module, local).unwrap_or_default());
     }
     for &store in &dead {

@@ -1,22 +1,19 @@
 //! Variables to SSA.
 
 use nir::{
-    Access, AluOp, BlockId, Body, Deref, Dominance, Flags, InstData, InstId, Intrinsic, Known, Module, Op, Shape, Type,
+    Access, AluOp, BlockId, Body, Deref, Dominance, Flags, InstData, InstId, Intrinsic, Known, Module, Op, Shape,
     TypeId, Value,
 };
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::util::ssa::Frontiers;
-use crate::util::{SHAPE, Values, emit, emit_store, is_local, operands, pointee};
+use crate::util::{SHAPE, Values, emit, emit_store, locals, operands, pointee};
 use crate::{Context, Outcome, PassResult};
 
 /// Turns each local whose address goes nowhere but to loads and stores into SSA values.
 pub fn promote_locals(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut locals: Vec<InstId> = body.unordered_insts().filter(|&inst| is_local(body, inst)).collect();
-    if locals.is_empty() {
-        return Ok(Outcome::Unchanged);
-    }
+    let mut locals: Vec<InstId> = locals(body).collect();
     let (dominance, joins_handles) = (cx.dominance(body), cx.flag("handles"));
     let mut parts = Vec::new();
     locals.retain(|&local| {
@@ -24,7 +21,7 @@ pub fn promote_locals(body: &mut Body, cx: &mut Context) -> PassResult {
         let is_promotable = !cx.module[body[local].attrs].access().contains(Access::VOLATILE)
             && has_only_accesses(body, cx.module, local, &mut parts)
             && (joins_handles
-                || needs_no_care(cx.module, pointee(cx.module, body[local].ty))
+                || cx.module.is_data(pointee(cx.module, body[local].ty))
                 || is_set_once(body, &dominance, local));
         if is_promotable {
             parts.iter().for_each(|&part| access_whole(body, cx.module, local, part));
@@ -68,11 +65,6 @@ fn is_extractable(body: &Body, module: &Module, deref: InstId) -> bool {
         module.element_type(ty, index).filter(|_| fits)
     };
     indices.iter().try_fold(pointee(module, body.type_of(module, base)), step).is_some()
-}
-
-/// Whether a phi may carry the type. A device address is left in memory if that keeps a promise about it.
-fn needs_no_care(module: &Module, ty: TypeId) -> bool {
-    module.is_data(ty) || matches!(module.ty(ty), Type::Opaque(id) if module[module[id].name].contains("Cooperative"))
 }
 
 /// Whether one store of the whole comes before every other access, so that no phi is needed.

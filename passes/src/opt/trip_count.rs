@@ -12,8 +12,8 @@ pub struct Trips {
     pub repeats: usize,
     /// The loop's instructions.
     pub size: usize,
-    /// Those that stay in each copy.
-    remaining: usize,
+    /// Those of all its copies, once the counting is folded.
+    pub unrolled_size: usize,
 }
 
 impl Trips {
@@ -44,14 +44,10 @@ impl Trips {
             };
             let weight = |inst: InstId| if matches!(body[inst].op, Op::Jump(_)) { 2 } else { 1 };
             let is_bottom_tested = nesting.parent(body.header(branch)) == Some((id, 1));
-            let remaining =
+            let unrolled_size =
                 insts().filter(stays).map(weight).sum::<usize>() * (repeats + usize::from(is_bottom_tested));
-            Some(Self { repeats, size: insts().count(), remaining })
+            Some(Self { repeats, size: insts().count(), unrolled_size })
         })
-    }
-
-    pub fn unrolled_size(&self) -> usize {
-        self.remaining
     }
 }
 

@@ -12,6 +12,8 @@ use crate::{Context, Outcome, PassResult, Preserved};
 const MAX_HINTED_SIZE: usize = 8192;
 /// A function that has this many instructions grows no further.
 const MAX_FUNCTION_SIZE: usize = 1 << 18;
+/// More trips than this hardly ever get shorter, and take long to count.
+const MAX_UNHINTED_TRIPS: usize = 16;
 /// What a loop's own labels, branches and merge cost.
 const OVERHEAD: usize = 6;
 
@@ -29,15 +31,16 @@ pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
     let mut waiting = FxHashSet::default();
     for &id in loops.iter().rev() {
         let is_hinted = cx.module[body[id].attrs].has(Known::Unroll) && !cx.settings.for_size;
+        let max_trips = if is_hinted { max_trips } else { max_trips.min(MAX_UNHINTED_TRIPS) };
         let trips = (!waiting.contains(&id)).then(|| Trips::of(body, cx.module, &nesting, id, max_trips)).flatten();
         let plan = trips.filter(|trips| {
             let limit = if is_hinted { MAX_HINTED_SIZE } else { trips.size + OVERHEAD };
-            trips.unrolled_size() <= limit && (!is_hinted || size < MAX_FUNCTION_SIZE)
+            trips.unrolled_size <= limit && (!is_hinted || size < MAX_FUNCTION_SIZE)
         });
         if let Some(trips) =
             plan.filter(|_| escaping(body, id).iter().all(|(value, _)| cx.module.is_data(body[*value].ty)))
         {
-            size += trips.unrolled_size();
+            size += trips.unrolled_size;
             plans.push((id, trips.repeats));
             waiting.insert(id);
         }

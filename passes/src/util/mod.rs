@@ -51,6 +51,13 @@ pub fn is_local(body: &Body, inst: InstId) -> bool {
     body[inst].op == Op::Deref(Deref::Local)
 }
 
+/// Every local, in no particular order.
+pub fn locals(body: &Body) -> impl Iterator<Item = InstId> {
+    body.unordered_insts()
+        .take(if body.may_have(Deref::Local) { usize::MAX } else { 0 })
+        .filter(|&inst| is_local(body, inst))
+}
+
 /// What a pointer type points to; void for any other type.
 pub fn pointee(module: &Module, ty: TypeId) -> TypeId {
     module.as_pointer(ty).map_or(TypeId::VOID, |pointer| pointer.pointee)
@@ -69,9 +76,4 @@ pub fn is_storage_only(module: &Module, ty: TypeId) -> bool {
 /// Whether a jump ends the function or the invocation.
 pub fn leaves_function(jump: Jump) -> bool {
     matches!(jump, Jump::Return | Jump::Discard | Jump::Terminate)
-}
-
-/// Whether there is any construct.
-pub fn has_constructs(body: &Body, _: &Module) -> bool {
-    body.block_count() > 1
 }

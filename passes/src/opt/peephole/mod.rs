@@ -5,6 +5,7 @@ mod copies;
 mod derefs;
 mod fold;
 mod lanes;
+mod matrices;
 mod vectors;
 
 use nir::{AluOp, Body, Deref, Intrinsic, Op};
@@ -26,6 +27,9 @@ fn any_peephole(rw: &mut Rewriter) -> Option<()> {
         Op::Intrinsic(Intrinsic::ImageOf) | Op::Alu(AluOp::Mov) => copies::copy(rw),
         Op::Alu(AluOp::Construct | AluOp::Extract | AluOp::Insert | AluOp::Shuffle) => {
             fold::fold(rw).or_else(|| composite(rw))
+        }
+        Op::Alu(AluOp::Transpose | AluOp::MatVec | AluOp::VecMat | AluOp::MatMul) => {
+            fold::fold(rw).or_else(|| matrices::transposed(rw))
         }
         Op::Alu(_) => fold::fold(rw).or_else(|| copies::copy(rw)).or_else(|| rules::peephole(rw)),
         _ => None,

@@ -26,11 +26,6 @@ pub fn vectorize(body: &mut Body, cx: &mut Context) -> PassResult {
     })
 }
 
-/// Whether some float is multiplied or some vector built; without either there is nothing to find.
-pub fn has_lanes(body: &Body, _: &nir::Module) -> bool {
-    body.unordered_insts().any(|inst| matches!(body[inst].op, Op::Alu(AluOp::Construct | AluOp::Fmul | AluOp::Fscale)))
-}
-
 /// Tries the longest runs of a construct's scalars first.
 fn lanes_of_construct(rw: &mut Rewriter, positions: &mut Positions) -> Option<()> {
     let parts = rw.matches(rw.inst.into(), AluOp::Construct)?;

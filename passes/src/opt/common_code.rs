@@ -1,0 +1,73 @@
+//! Moves what all arms of a branch do alike to before it or after it.
+
+use nir::{BlockId, Body, ConstructId, ConstructKind, InstId, Module, Op, Traits};
+use smallvec::SmallVec;
+
+use crate::util::SHAPE;
+use crate::util::place::Place;
+use crate::{Context, Outcome, PassResult};
+
+/// How far into each arm equal instructions are looked for.
+const MAX_SCANNED: usize = 24;
+
+pub fn common_code(body: &mut Body, cx: &mut Context) -> PassResult {
+    let mut changed = false;
+    for id in body.all_constructs().into_iter().rev() {
+        if body[id].kind == ConstructKind::If {
+            changed |= hoist(body, cx.module, id);
+        }
+        while body[id].kind != ConstructKind::Loop && sink_store(body, cx.module, body[id].merge).is_some() {
+            changed = true;
+        }
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
+
+/// The movable instructions that an arm is sure to run.
+fn opening(body: &Body, module: &Module, arm: BlockId) -> SmallVec<[InstId; 8]> {
+    let is_movable = |&inst: &InstId| {
+        let effects = body.effects(module, inst);
+        effects.has(Traits::REORDER) && !effects.has(Traits::CROSS_LANE)
+    };
+    body.insts(arm)
+        .take(MAX_SCANNED)
+        .take_while(|&inst| !matches!(body[inst].op, Op::Call(_)))
+        .filter(is_movable)
+        .collect()
+}
+
+fn hoist(body: &mut Body, module: &Module, branch: ConstructId) -> bool {
+    let [left, right] = [0, 1].map(|side| body[branch].regions[side]);
+    if body.is_empty(left) || body.is_empty(right) {
+        return false;
+    }
+    let (mut others, mut changed) = (opening(body, module, right), false);
+    for inst in opening(body, module, left) {
+        // Equal sources in both arms come from before the branch.
+        if let Some(at) =
+            others.iter().position(|&other| body[other] == body[inst] && body.srcs(other) == body.srcs(inst))
+        {
+            body.move_before(inst, body[branch].enter);
+            body.replace(others.swap_remove(at), inst.into());
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// Every edge ends with a store to the same pointer: one store of a phi does it.
+fn sink_store(body: &mut Body, module: &Module, merge: BlockId) -> Option<()> {
+    let edges = Some(body.edges(merge)).filter(|edges| edges.len() > 1)?;
+    let first = body.previous(edges[0])?;
+    let (pointer, value) = body.as_store(module, first)?;
+    let ty = Some(body.type_of(module, value))
+        .filter(|&ty| ty.column().is_some() && !crate::util::is_storage_only(module, ty))?;
+    Place::of_plain_access(body, module, first)?;
+    let is_alike = |&store: &InstId| body[store] == body[first] && body.srcs(store)[0].value == pointer;
+    let stores = edges.iter().map(|&edge| body.previous(edge).filter(is_alike)).collect::<Option<Vec<_>>>()?;
+    let phi = body.add_phi(merge, ty);
+    stores.iter().enumerate().for_each(|(edge, &store)| body.set_src(phi, edge, body.srcs(store)[1]));
+    body.insert(body.first_after_phis(merge), body[first], &[pointer.into(), phi.into()]);
+    stores.into_iter().for_each(|store| body.remove(store));
+    Some(())
+}

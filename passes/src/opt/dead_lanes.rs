@@ -1,0 +1,90 @@
+//! Removes what computes only lanes that nothing reads.
+
+use nir::{AluOp, Body, InstId, Module, Op, Props, Shape, Src, Value};
+use slotmap::SecondaryMap;
+
+use crate::util::SHAPE;
+use crate::{Context, Outcome, PassResult};
+
+/// A bit for each lane of a vector.
+type Mask = u8;
+const ALL: Mask = 0b1111;
+
+pub fn dead_lanes(body: &mut Body, cx: &mut Context) -> PassResult {
+    let insts = body.all_insts();
+    let needed = needed_lanes(body, cx.module, &insts);
+    let mut changed = false;
+    for inst in insts {
+        let (Some(&lanes), Some((op, _))) = (needed.get(inst), body.as_alu(inst.into())) else { continue };
+        if !matches!(op, AluOp::Construct | AluOp::Insert | AluOp::Shuffle) || lanes == 0 {
+            continue;
+        }
+        for at in 0..body.srcs(inst).len() {
+            let src = body.srcs(inst)[at];
+            let is_repeated = op == AluOp::Shuffle && body.srcs(inst)[0] == body.srcs(inst)[1];
+            if src.value.inst().is_some() && !is_repeated && demand(body, cx.module, inst, at, lanes) == 0 {
+                changed = true;
+                match (op, body.srcs(inst)[0].plain()) {
+                    (AluOp::Insert, Some(whole)) if at == 1 => {
+                        body.replace(inst, whole);
+                        break;
+                    }
+                    _ => body.set_src(inst, at, Value::Undef(body.src_type(cx.module, src))),
+                }
+            }
+        }
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
+
+/// The lanes of each vector that are read. They only grow, so no instruction is visited more than five times.
+fn needed_lanes(body: &Body, module: &Module, insts: &[InstId]) -> SecondaryMap<InstId, Mask> {
+    let is_vector = |&inst: &InstId| body[inst].ty.shape().is_some_and(Shape::is_vector);
+    let mut needed: SecondaryMap<InstId, Mask> =
+        insts.iter().copied().filter(is_vector).map(|inst| (inst, 0)).collect();
+    let mut pending: Vec<(InstId, bool)> = insts.iter().map(|&inst| (inst, false)).collect();
+    while let Some((user, is_revisit)) = pending.pop() {
+        let lanes = needed.get(user).copied().unwrap_or(ALL);
+        for (at, src) in body.srcs(user).iter().enumerate() {
+            let Some((operand, known)) = src.value.inst().and_then(|inst| Some((inst, needed.get_mut(inst)?))) else {
+                continue;
+            };
+            let more = demand(body, module, user, at, lanes) & !*known;
+            *known |= more;
+            // Backwards, an operand is still to come, unless a back edge brings it.
+            if more != 0 && (body[user].op == Op::Phi || is_revisit) {
+                pending.push((operand, true));
+            }
+        }
+    }
+    needed
+}
+
+/// The lanes of a source that these lanes of the result depend on.
+fn demand(body: &Body, module: &Module, user: InstId, at: usize, lanes: Mask) -> Mask {
+    if body[user].op == Op::Phi {
+        return lanes;
+    }
+    let Some((op, srcs)) = body.as_alu(user.into()).filter(|(_, srcs)| srcs[at].plain().is_some()) else { return ALL };
+    let width = |src: &Src| body.src_type(module, *src).column().map(Shape::lanes);
+    let Some(own) = width(&srcs[at]).filter(|_| body[user].ty.column().is_some()) else { return ALL };
+    let lane = |index: Src| module.const_index(index).filter(|&lane| lane < 4).map(|lane| 1 << lane);
+    let part = |all: Mask| all >> srcs[..at].iter().filter_map(width).sum::<usize>() & ((1 << own) - 1);
+    match (op, at) {
+        (AluOp::Extract, 0) => lane(srcs[1]).unwrap_or(ALL),
+        (AluOp::Insert, 0) => lanes & !lane(srcs[2]).unwrap_or(0),
+        (AluOp::Insert, 1) => lanes & lane(srcs[2]).unwrap_or(ALL),
+        (AluOp::Construct, _) => part(lanes),
+        (AluOp::Shuffle, 0 | 1) => module.lanes(srcs[2].value).map_or(ALL, |picks| {
+            part(
+                (0..4)
+                    .filter(|lane| lanes >> lane & 1 == 1)
+                    .filter_map(|lane| picks.get(lane))
+                    .fold(0, |all, pick| all | 1 << pick),
+            )
+        }),
+        (AluOp::Select, 1 | 2) | (AluOp::Fscale, 0) => lanes,
+        _ if op.is_per_component() && !op.has(Props::MAY_FAULT) => lanes,
+        _ => ALL,
+    }
+}

@@ -1,0 +1,30 @@
+//! Loop-invariant code motion that needs no further registers.
+
+use nir::{Body, InstId, Op, Shape, Traits, Value};
+
+use crate::util::SHAPE;
+use crate::{Context, Outcome, PassResult};
+
+/// Moves an ALU instruction out of its loop if its result takes the place of operands that only it reads.
+pub fn hoist_invariants(body: &mut Body, cx: &mut Context) -> PassResult {
+    let (nesting, mut changed) = (cx.nesting(body), false);
+    for block in body.blocks().collect::<Vec<_>>() {
+        let Some(id) = nesting.innermost_loop(block) else { continue };
+        let mut next = Some(body.first_inst(block));
+        while let Some(inst) = next {
+            next = body.next(inst);
+            let operands = || body.srcs(inst).iter().map(|src| src.value).filter_map(Value::inst);
+            let lanes = |inst: InstId| body[inst].ty.shape().map(Shape::lanes);
+            let freed = || operands().filter(|&operand| body.has_one_use(operand)).filter_map(lanes).sum();
+            if matches!(body[inst].op, Op::Alu(_))
+                && operands().all(|operand| !nesting.contains(id, body.block_of(operand)))
+                && lanes(inst).is_some_and(|needed| needed <= freed())
+                && body.effects(cx.module, inst).has(Traits::SPECULATE)
+            {
+                body.move_before(inst, body[id].enter);
+                changed = true;
+            }
+        }
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
