@@ -38,7 +38,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     for (name, file) in [("Glsl", "glsl.std.450"), ("DebugInfo", "nonsemantic.shader.debuginfo")] {
         let set = load(&folder.join(format!("extinst.{file}.grammar.json")))?;
-        let row = |inst: &Value| format!("{} {} () {};", text(&inst["opname"]), inst["opcode"], needs(inst));
+        let row = |inst: &Value| {
+            let required = kinds(list(&inst["operands"]).filter(|operand| operand["quantifier"].is_null()));
+            format!("{} {} ({required}) {};", text(&inst["opname"]), inst["opcode"], needs(inst))
+        };
         print_enumeration(name, false, list(&set["instructions"]).map(row));
     }
     println!("}}");
@@ -78,10 +81,12 @@ fn instruction(inst: &Value) -> String {
         (false, false) => "Absent",
     };
     let repeats = |operand: &&Value| operand["quantifier"] == "*" || operand["kind"] == "LiteralContextDependentNumber";
-    let once = kinds(list(&inst["operands"]).filter(|operand| !repeats(operand)));
+    let required = |operand: &&Value| operand["quantifier"].is_null() && !repeats(operand);
+    let once = kinds(list(&inst["operands"]).filter(required));
+    let optional = kinds(list(&inst["operands"]).filter(|operand| operand["quantifier"] == "?"));
     let repeated = kinds(list(&inst["operands"]).filter(repeats));
     let name = text(&inst["opname"]).trim_start_matches("Op");
-    format!("{name} {} {result} ({once}) ({repeated}) ({});", inst["opcode"], capabilities(inst))
+    format!("{name} {} {result} ({once}) ({optional}) ({repeated}) ({});", inst["opcode"], capabilities(inst))
 }
 
 fn enumerant(row: &Value) -> String {

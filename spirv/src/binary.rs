@@ -73,6 +73,9 @@ pub fn string_words(text: &str) -> impl Iterator<Item = u32> {
     whole.iter().map(|&bytes| u32::from_le_bytes(bytes)).chain([last])
 }
 
+/// Most sections of most shaders fit in this many words.
+const FIRST_CAPACITY: usize = 240;
+
 /// A run of instructions that is being written.
 #[derive(Default)]
 pub struct Section {
@@ -90,6 +93,9 @@ impl Section {
     #[inline]
     pub fn emit_with(&mut self, op: Op, first: &[u32], rest: impl IntoIterator<Item = u32>) {
         let start = self.words.len();
+        if start == 0 {
+            self.words.reserve(FIRST_CAPACITY);
+        }
         self.words.push(0);
         self.words.extend_from_slice(first);
         self.words.extend(rest);

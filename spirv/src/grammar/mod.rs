@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-/// Declares [`Op`]. A row is: name, opcode, result, operands, repeated operands, capabilities.
+/// Declares [`Op`]. A row is: name, opcode, result, operands (required, optional, repeated), capabilities.
 macro_rules! instructions {
-    ($($name:ident $code:literal $result:ident ($($once:ident)*) ($($repeated:ident)*) ($($capability:ident)*);)*) => {
+    ($($name:ident $code:literal $result:ident ($($once:ident)*) ($($optional:ident)*) ($($repeated:ident)*) ($($capability:ident)*);)*) => {
         use super::{Enumerant, Extension, Layout, ResultForm};
 
         /// An opcode.
@@ -46,7 +46,11 @@ macro_rules! instructions {
 
             pub fn layout(self) -> Layout {
                 match self {
-                    $(Self::$name => Layout { once: &[$(Kind::$once),*], repeated: &[$(Kind::$repeated),*] },)*
+                    $(Self::$name => Layout {
+                        required: &[$(Kind::$once),*],
+                        optional: &[$(Kind::$optional),*],
+                        repeated: &[$(Kind::$repeated),*],
+                    },)*
                 }
             }
 
@@ -135,16 +139,17 @@ pub enum ResultForm {
     Typed,
 }
 
-/// The operands after the result. An instruction may stop short of them.
+/// The operands after the result.
 #[derive(Clone, Copy)]
 pub struct Layout {
-    pub once: &'static [Kind],
+    pub required: &'static [Kind],
+    pub optional: &'static [Kind],
     pub repeated: &'static [Kind],
 }
 
 impl Layout {
     /// The operands of an extended instruction, and of a debug node.
-    pub const IDS: Self = Self { once: &[], repeated: &[Kind::Id] };
+    pub const IDS: Self = Self { required: &[], optional: &[], repeated: &[Kind::Id] };
 }
 
 /// One value of an enumeration, or one bit of a mask.
@@ -160,7 +165,7 @@ pub struct Enumerant {
 
 impl Enumerant {
     pub fn layout(&self) -> Layout {
-        Layout { once: self.params, repeated: &[] }
+        Layout { required: self.params, optional: &[], repeated: &[] }
     }
 }
 
@@ -190,21 +195,27 @@ impl Kind {
 
 /// Tells what each operand of an instruction is, given the enumerants before it.
 pub struct Operands {
-    /// The next one is last.
+    /// The parameters of the last enumerants, the next one last.
     pending: SmallVec<[Kind; 16]>,
-    repeated: &'static [Kind],
+    rest: Layout,
 }
 
 impl Operands {
     pub fn new(layout: Layout) -> Self {
-        Self { pending: layout.once.iter().rev().copied().collect(), repeated: layout.repeated }
+        Self { pending: SmallVec::new(), rest: layout }
     }
 
     pub fn next_kind(&mut self) -> Option<Kind> {
-        if self.pending.is_empty() {
-            self.pending.extend(self.repeated.iter().rev().copied());
+        let Layout { required, optional, repeated } = &mut self.rest;
+        if self.pending.is_empty() && required.is_empty() && optional.is_empty() {
+            *required = repeated;
         }
-        self.pending.pop()
+        self.pending.pop().or_else(|| required.split_off_first().or_else(|| optional.split_off_first()).copied())
+    }
+
+    /// Whether the instruction may end here.
+    pub fn is_complete(&self) -> bool {
+        self.pending.is_empty() && self.rest.required.is_empty()
     }
 
     /// Expects the parameters of the operand just seen. False if the grammar does not know its value.

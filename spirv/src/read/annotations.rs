@@ -35,7 +35,12 @@ pub struct Annotations<'a> {
 
 impl<'a> Annotations<'a> {
     pub fn new(bound: usize, words: usize) -> Self {
-        Self { all: Vec::new(), last: vec![0; bound], limit: (1 << 20) + 4 * words, has_groups: false }
+        Self {
+            all: Vec::with_capacity(bound.min(words)),
+            last: vec![0; bound],
+            limit: (1 << 20) + 4 * words,
+            has_groups: false,
+        }
     }
 
     #[inline]
@@ -147,9 +152,6 @@ impl<'a> Reader<'a> {
 
     fn attr(&mut self, kind: Kind, code: u32, operands: &[u32]) -> Result<Attr> {
         let enumerant = kind.by_value(code).ok_or(Problem::Unknown(kind, code))?;
-        if operands.len() < enumerant.params.len() {
-            return Err(Problem::TooFewOperands);
-        }
         let args = self.args(enumerant.layout(), operands, None)?;
         let known = if kind == Kind::Decoration { DECORATIONS } else { EXECUTION_MODES };
         Ok(match (known.to_ir(code), INTERPOLATIONS.to_ir(code).filter(|_| kind == Kind::Decoration)) {

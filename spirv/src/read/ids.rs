@@ -129,7 +129,7 @@ impl Reader<'_> {
             args.push(arg);
             words = rest;
         }
-        Ok(args)
+        if operands.is_complete() { Ok(args) } else { Err(Problem::TooFewOperands) }
     }
 
     fn id_arg(&self, id: Id, srcs: Option<&mut Srcs>) -> Result<Arg> {

@@ -65,6 +65,7 @@ fn invalid_modules() {
         ("", "OpBranch %again / %again = OpLabel / OpBranch %again"),
         ("", "OpSwitch %one %end / %end = OpLabel / OpReturn"),
         ("", "OpBranch %end / %end = OpLabel / %phi = OpPhi %uint / OpReturn"),
+        ("", "OpSetMeshOutputsEXT %one / OpReturn"),
         ("", "%late = OpTypeFloat 32 / OpReturn"),
     ];
     let error = |(globals, code)| read(&assemble(&shader(globals, code))).unwrap_err().to_string();
@@ -85,6 +86,9 @@ fn unwritable_modules() {
         "fn @f() { opaque OpMadeUp() }",
         "var @v: input f32 [builtin=Nonsense]",
         "spec @a: f32 [id=0] = 1.0\nspec @b: f32 = fadd @a, @a\nfn @f() -> f32 { return @b }",
+        "fn @f() { %now: u32x2 = opaque OpReadClockKHR() }",
+        "debug !0 = DebugTypeBasic(\"float\")",
+        "var @size: input u32x3 [builtin=WorkgroupSize]",
         "module [spirv-version=(2, 0)]",
     ];
     insta::assert_snapshot!(modules.map(|source| write(&parse(source)).unwrap_err().to_string()).join("\n"));

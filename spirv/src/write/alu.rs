@@ -42,12 +42,15 @@ pub(super) fn form(
             (None, _) => Form::core(Op::VectorShuffle, &[src, src], lanes),
         });
     }
-    let values: SmallVec<[Value; 4]> = srcs.iter().map(|src| src.value).collect();
+    let mut values = SmallVec::<[Value; 4]>::new();
+    srcs.iter().for_each(|src| values.push(src.value));
     let path = |first: usize| {
         let count = module.element_count(type_of(values[0])).unwrap_or(usize::MAX);
-        let path: Option<SmallVec<_>> =
-            srcs[first..].iter().map(|&src| module.const_index(src)?.try_into().ok()).collect();
-        path.filter(|path: &SmallVec<[u32; 4]>| (path[0] as usize) < count)
+        let mut path = SmallVec::<[u32; 4]>::new();
+        for &src in &srcs[first..] {
+            path.push(module.const_index(src)?.try_into().ok()?);
+        }
+        ((path[0] as usize) < count).then_some(path)
     };
     let width = |ty: TypeId| ty.column().map(|shape| shape.scalar().bits());
     Ok(match (op, &values[..]) {
@@ -96,7 +99,7 @@ impl FunctionWriter<'_, '_> {
                 self.value(value)?
             });
         }
-        operands.extend(literals);
+        literals.iter().for_each(|&literal| operands.push(literal));
         match code {
             Code::Core(Op::Select) if self.writer.minor < 4 => {
                 operands[0] = self.lane_condition(values[0], operands[0], data.ty)?

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::function::FunctionWriter;
 use super::globals::Global;
-use super::{Result, Words, Writer, module_attr};
+use super::{Result, Words, Writer, module_attr, unsupported};
 use crate::binary::{Id, string_words};
 use crate::grammar::{DebugInfo, Kind, Layout, Op};
 use crate::mapping::{attrs, declares_storage};
@@ -104,6 +104,15 @@ impl<'m> Writer<'m> {
                         .emit(op, &words);
                 }
                 Form::Info(number) => {
+                    if let Some(known) =
+                        Kind::DebugInfo.by_value(number).filter(|it| module[node].args.len() < it.params.len())
+                    {
+                        return Err(unsupported(format!(
+                            "{} takes at least {} arguments",
+                            known.name,
+                            known.params.len()
+                        )));
+                    }
                     let set = self.debug_set();
                     self.write_node(node, [set, number], &module[node].args)?;
                 }

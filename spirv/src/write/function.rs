@@ -147,7 +147,9 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
     }
 
     pub(super) fn values(&mut self, srcs: &[Src]) -> Result<Words> {
-        srcs.iter().map(|src| self.value(src.value)).collect()
+        let mut ids = Words::new();
+        srcs.iter().try_for_each(|src| self.value(src.value).map(|id| ids.push(id)))?;
+        Ok(ids)
     }
 
     /// `OpSampledImage` must be in the block of each of its users.
@@ -249,7 +251,9 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
                 self.uses.callees.push(callee);
                 self.finish(inst, Code::Core(Op::FunctionCall), &operands)
             }
-            _ => Err(Problem::NotPrepared("a parallel copy")),
+            // While each value has an id of its own, the order of copies cannot matter.
+            nir::Op::ParallelCopy => self.alu(inst, nir::AluOp::Mov),
+            _ => Err(unsupported(format!("SPIR-V has no `{}`", data.op.name(self.module)))),
         }
     }
 

@@ -4,7 +4,7 @@ use nir::{
     AluOp, Arg, AttrsId, Class, ConstId, ConstKind, Image, InstData, Intrinsic, Length, LocationId, Mode, Module,
     Scalar, SpecId, SpecKind, Src, Type, TypeId, Value, VarId,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Problem, Result, Words, Writer, alu, unsupported};
 use crate::binary::Id;
@@ -69,6 +69,13 @@ pub struct Globals<'m> {
 }
 
 impl Globals<'_> {
+    /// Has room for about all that a module can need.
+    pub fn new(module: &Module) -> Self {
+        let count = module.types().len() + module.constants().len() + module.variables().count() + 16;
+        let type_ids = vec![0; module.types().max().unwrap_or(TypeId::VOID).index() + 1];
+        Self { ids: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher), type_ids, ..Self::default() }
+    }
+
     /// The id of something that has been declared.
     #[inline]
     pub fn id(&self, global: Global) -> Option<Id> {
@@ -93,7 +100,6 @@ impl<'m> Writer<'m> {
             return Ok(id);
         }
         let id = self.global(Global::of_type(self.module, ty))?;
-        self.globals.type_ids.resize(self.globals.type_ids.len().max(ty.index() + 1), 0);
         self.globals.type_ids[ty.index()] = id;
         Ok(id)
     }
@@ -289,6 +295,8 @@ impl<'m> Writer<'m> {
                     }
                     _ if op == AluOp::Construct && is_whole => Op::SpecConstantComposite,
                     Code::Core(op) if op.can_specialize() => op,
+                    _ if op == AluOp::S2s => Op::SConvert,
+                    _ if op == AluOp::U2u => Op::UConvert,
                     _ => return Err(refused()),
                 };
                 let mut words = form.values.iter().map(|&value| self.value(value)).collect::<Result<Words>>()?;
@@ -305,6 +313,9 @@ impl<'m> Writer<'m> {
 
     fn declare_variable(&mut self, id: VarId) -> Result<Id> {
         let variable = &self.module[id];
+        if self.is_built_in(variable.attrs, "WorkgroupSize") {
+            return Err(unsupported("in a shader `WorkgroupSize` is a `spec`, not a variable"));
+        }
         let is_untyped = self.module.as_pointer(variable.pointer_type()).is_some_and(|it| it.pointee == TypeId::VOID);
         let mut operands = Words::from_slice(&[storage_class(variable.mode())?]);
         if is_untyped && variable.ty() != TypeId::VOID {

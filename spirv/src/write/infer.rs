@@ -1,6 +1,6 @@
 //! What a module that lists no capabilities needs: capabilities, extensions and execution modes.
 
-use nir::{Arg, AttrsId, Dim, Image, ImageUsage, Known, Length, Mode, Scalar, Stage, Type, VarId, Variable};
+use nir::{Dim, Image, ImageUsage, Length, Mode, Scalar, Stage, Type, VarId, Variable};
 
 use super::Writer;
 use crate::binary::{Id, Instruction, instructions, split_string};
@@ -55,9 +55,8 @@ impl Writer<'_> {
             return;
         }
         let module = self.module;
-        let is = |attrs: AttrsId, name| matches!(module[attrs].get(Known::BuiltIn), Some(&[Arg::Word(word)]) if &module[word] == name);
-        let writes_depth = interface.iter().any(|&variable| is(module[variable].attrs, "FragDepth"));
-        let has_size = module.specs().any(|spec| is(module[spec].attrs, "WorkgroupSize"))
+        let writes_depth = interface.iter().any(|&variable| self.is_built_in(module[variable].attrs, "FragDepth"));
+        let has_size = module.specs().any(|spec| self.is_built_in(module[spec].attrs, "WorkgroupSize"))
             || modes.contains(&ExecutionMode::LocalSizeId);
         let has_groups = matches!(stage, Stage::Kernel | Stage::Task | Stage::Mesh | Stage::TaskNv | Stage::MeshNv);
         let has_origin = modes.contains(&ExecutionMode::OriginLowerLeft);
@@ -109,8 +108,10 @@ impl<'m> Needs<'m> {
         if self.has(Capability::VulkanMemoryModel) {
             self.choose(&[Capability::VulkanMemoryModelDeviceScope]);
         }
-        for capability in self.capabilities.clone().into_iter().filter_map(|code| Kind::Capability.by_value(code)) {
-            self.add_extension_of(capability, writer.minor);
+        for capability in Kind::Capability.enumerants() {
+            if self.has(capability.value) {
+                self.add_extension_of(capability, writer.minor);
+            }
         }
         for &(set, _) in &writer.imports {
             self.add_extension(

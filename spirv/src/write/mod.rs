@@ -128,7 +128,7 @@ impl<'m> Writer<'m> {
             next_id: 1,
             sections: Sections::default(),
             imports: Vec::new(),
-            globals: globals::Globals::default(),
+            globals: globals::Globals::new(module),
             debug: debug::Debug::default(),
             function_ids: SecondaryMap::new(),
             uses: SecondaryMap::new(),

@@ -25,7 +25,11 @@ impl Writer<'_> {
                 (None, _) => return Err(unsupported("an attribute or opaque op has too many arguments")),
             }
         }
-        Ok(words)
+        if operands.is_complete() {
+            Ok(words)
+        } else {
+            Err(unsupported("an attribute or opaque op has too few arguments"))
+        }
     }
 
     pub(super) fn enumerant(&self, kind: Kind, arg: Arg) -> Result<u32> {
