@@ -143,6 +143,10 @@ fn writing_recursion_is_an_error_that_shows_the_cycle() {
     let folder = Folder::with(&[("cycle.nir", text)]);
     folder.fail("-O cycle.nir -o cycle.spv", 1, "SPIR-V does not allow recursion: @even -> @odd -> @even");
     assert_eq!(folder.files(), ["cycle.nir"]);
+
+    let ring: String = (0..100).map(|at| format!("export fn @f{at}() {{ call @f{}() }}\n", (at + 1) % 100)).collect();
+    folder.write("ring.nir", ring);
+    folder.fail("ring.nir -o ring.spv", 1, "@f9 -> (81 more) -> @f91");
 }
 
 #[test]

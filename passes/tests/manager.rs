@@ -74,6 +74,12 @@ fn break_types(body: &mut Body, _: &mut Context) -> PassResult {
     Ok(Outcome::Changed(FLAT))
 }
 
+fn trespass(body: &mut Body, cx: &mut Context) -> PassResult {
+    let (_, callee) = body.calls().next().unwrap();
+    cx.module[callee].name = Some(cx.module.symbol("renamed"));
+    drop_one(body, cx)
+}
+
 type Seen = (Rc<Dominance>, Rc<Nesting>, Rc<Liveness>);
 
 thread_local! {
@@ -109,6 +115,7 @@ fn pipeline(text: &str) -> Pipeline {
         Pass::function("hide-scope", "", |body, cx| add_scope(body, cx).and(Ok(Outcome::Changed(FLAT)))),
         Pass::function("hide-calls", "", |body, cx| drop_calls(body, cx).and(Ok(Outcome::Changed(FLAT)))),
         Pass::function("hide-value", "", |body, cx| drop_one(body, cx).and(Ok(Outcome::Changed(Preserved::ALL)))),
+        Pass::function("trespass", "", trespass),
         Pass::scc("visit", "", |_, _| Ok(Outcome::Unchanged)),
         Pass::module("look-at-calls", "", look_at_calls),
         Pass::module("edit-main", "", edit_main),
@@ -256,12 +263,24 @@ fn verify_each_names_a_pass_that_breaks_the_ir_or_misreports() {
         ("hide-scope", "on @main: it claimed to preserve control flow, and changed that of @main"),
         ("hide-calls", "on @main: it claimed to preserve the call graph, and changed that of @main"),
         ("hide-value", "on @main: it claimed to preserve liveness, and changed that of @main"),
+        ("trespass", "on @main: it changed @renamed and did not report that"),
         ("list-nothing", "on the module: it changed @main and did not report that"),
         ("hide-variable", "on the module: it changed the module and did not report that"),
     ] {
         let error = run(&format!("look,{pass}"), &mut [&mut VerifyEach::new()]).unwrap_err().to_string();
         assert!(error.starts_with(&format!("pass `{pass}` {message}")), "{error}");
     }
+}
+
+#[test]
+fn verify_each_checks_a_pass_s_own_function_in_a_large_module() {
+    let source = SOURCE.to_owned() + &(0..20).map(|at| format!("fn @f{at}() {{}}\n")).collect::<String>();
+    let fails = |text| {
+        let mut module = nir::text::parse(&source, "test.nir").unwrap();
+        pipeline(text).run_with(&mut module, Settings::default(), &mut [&mut VerifyEach::new()]).is_err()
+    };
+    assert!(!fails("drop-one,visit,add-scope,edit-main"));
+    assert!(["break-types", "hide-change", "feign-change", "hide-scope"].into_iter().all(fails));
 }
 
 #[test]

@@ -53,7 +53,7 @@ pub enum WriteError {
         what: &'static str,
     },
     /// Functions call each other in a cycle.
-    #[error("SPIR-V does not allow recursion: {}", .cycle.join(" -> "))]
+    #[error("SPIR-V does not allow recursion: {}", chain(.cycle))]
     Recursion {
         /// The functions' names, the first again at the end.
         cycle: Vec<String>,
@@ -66,4 +66,13 @@ pub enum WriteError {
         /// What it cannot say.
         problem: String,
     },
+}
+
+/// Names joined by arrows, without the middle of a long list.
+fn chain(names: &[String]) -> String {
+    const ENDS: usize = 10;
+    match names.len().saturating_sub(2 * ENDS) {
+        0 => names.join(" -> "),
+        hidden => format!("{} -> ({hidden} more) -> {}", chain(&names[..ENDS]), chain(&names[ENDS + hidden..])),
+    }
 }

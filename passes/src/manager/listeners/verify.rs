@@ -26,6 +26,8 @@ pub enum VerifyError {
 pub struct VerifyEach {
     functions: FxHashMap<FuncId, Fingerprint>,
     globals: u64,
+    /// Whether the whole module is checked after the running pass, and not only that pass's functions.
+    watches_all: bool,
 }
 
 impl VerifyEach {
@@ -35,26 +37,26 @@ impl VerifyEach {
     }
 
     fn verify(&mut self, run: &PassRun, outcome: Outcome) -> Result<(), VerifyError> {
-        let mut functions: Vec<FuncId> = run.unit.functions(run.module).collect();
-        let mut changed = false;
-        if run.unit == Unit::Module {
-            nir::validate(run.module)?;
-            changed = self.verify_globals(run.module, outcome)?;
+        let module = run.module;
+        let mut claimed: Vec<FuncId> = run.changed.map_or(run.unit, Unit::Scc).functions(module).collect();
+        claimed.sort_unstable();
+        let (functions, mut changed): (Vec<FuncId>, bool) = if self.watches_all {
+            nir::validate(module)?;
+            (Unit::Module.functions(module).collect(), self.verify_globals(module, outcome)?)
         } else {
-            functions.extend(Unit::Scc(run.changed.unwrap_or_default()).functions(run.module));
+            let mut functions: Vec<FuncId> = run.unit.functions(module).chain(claimed.iter().copied()).collect();
+            functions.sort_unstable();
+            functions.dedup();
             for &function in &functions {
-                if let Some(body) = &run.module[function].body {
-                    nir::validate_function(run.module, function, body)?;
+                if let Some(body) = &module[function].body {
+                    nir::validate_function(module, function, body)?;
                 }
             }
-        }
-
-        let mut listed = run.changed.map(<[FuncId]>::to_vec);
-        listed.iter_mut().for_each(|listed| listed.sort_unstable());
+            (functions, false)
+        };
         for function in functions {
-            let is_listed = listed.as_ref().is_none_or(|listed| listed.binary_search(&function).is_ok());
-            changed |=
-                self.verify_function(run.module, function, if is_listed { outcome } else { Outcome::Unchanged })?;
+            let claim = if claimed.binary_search(&function).is_ok() { outcome } else { Outcome::Unchanged };
+            changed |= self.verify_function(module, function, claim)?;
         }
         if outcome.is_changed() && !changed { Err(VerifyError::NoChange) } else { Ok(()) }
     }
@@ -96,13 +98,23 @@ impl VerifyEach {
     }
 }
 
+/// To check all of a large module after each of its functions would be quadratic.
+fn is_small(module: &Module) -> bool {
+    const MAX_FUNCTIONS: usize = 16;
+    const MAX_INSTRUCTIONS: usize = 1000;
+    module.functions().nth(MAX_FUNCTIONS).is_none()
+        && module.bodies().map(|(_, body)| body.inst_count()).sum::<usize>() <= MAX_INSTRUCTIONS
+}
+
 impl Listener for VerifyEach {
     fn before_pass(&mut self, run: &PassRun) {
-        if run.unit == Unit::Module {
+        self.watches_all = run.unit == Unit::Module || is_small(run.module);
+        if self.watches_all {
             self.functions.clear();
             self.globals = hash_globals(run.module);
         }
-        let functions = run.unit.functions(run.module);
+        let watched = if self.watches_all { Unit::Module } else { run.unit };
+        let functions = watched.functions(run.module);
         self.functions.extend(functions.map(|function| (function, Fingerprint::of(run.module, function))));
     }
 
