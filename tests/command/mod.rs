@@ -8,7 +8,8 @@ use std::process::Command;
 pub const KERNEL: &str =
     "entry kernel @k() [uniform-work-group-size=true] {\n  call @helper()\n}\n\nfn @helper() {\n}\n";
 
-pub struct Folder(tempfile::TempDir);
+/// The folder, and the program that runs in it.
+pub struct Folder(tempfile::TempDir, PathBuf);
 
 pub struct Output {
     pub stdout: String,
@@ -17,9 +18,15 @@ pub struct Output {
 
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self(tempfile::tempdir().unwrap(), env!("CARGO_BIN_EXE_nir-opt").into());
         files.iter().for_each(|(name, text)| folder.write(name, text));
         folder
+    }
+
+    /// Runs another program: one beside `nir-opt`, or one with an absolute path.
+    pub fn running(self, program: impl AsRef<std::ffi::OsStr>) -> Self {
+        let program = self.1.with_file_name(program);
+        Self(self.0, program)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -47,7 +54,7 @@ impl Folder {
     }
 
     pub fn command(&self, flags: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_nir-opt"));
+        let mut command = Command::new(&self.1);
         command.current_dir(&self.0).args(flags.split_whitespace());
         command
     }
