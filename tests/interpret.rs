@@ -17,7 +17,8 @@ fn fixtures_give_the_outputs_that_they_state() {
         let (path, json) = (entry.unwrap().path(), |text| serde_json::from_str::<Json>(text).unwrap());
         let source = fs::read_to_string(&path).unwrap();
         let header = |key: &str| source.lines().find_map(|line| line.strip_prefix(&format!("// {key}: ")));
-        let folder = Folder::with(&[("shader.nir", &source), ("in.json", header("inputs").unwrap_or("{}"))]).running("nir-run");
+        let folder =
+            Folder::with(&[("shader.nir", &source), ("in.json", header("inputs").unwrap_or("{}"))]).running("nir-run");
         let output = folder.succeed(&format!("shader.nir --inputs in.json {}", header("flags").unwrap_or_default()));
         let (found, expected) = (json(&output.stdout), json(header("outputs").unwrap()));
         for (name, value) in expected.as_object().unwrap() {
@@ -50,7 +51,8 @@ fn pairs_get_the_verdicts_that_they_state() {
     options.step_limit = 20_000;
     for case in include_str!("../fixtures/check/pairs.txt").split("=== ").skip(1) {
         let (title, bodies) = case.split_once('\n').unwrap();
-        let [before, after] = <[&str; 2]>::from(bodies.split_once("---").unwrap()).map(|body| parse(&fragment(body), title).unwrap());
+        let [before, after] =
+            <[&str; 2]>::from(bodies.split_once("---").unwrap()).map(|body| parse(&fragment(body), title).unwrap());
         let verdict = compare(&before, &after, &options).to_string();
         assert_eq!(verdict.split(':').next(), title.split(':').next(), "{title}: {verdict}");
     }
@@ -71,7 +73,10 @@ fn only_a_difference_fails_a_comparison() {
     let files = [("a.nir", &*plain), ("near.nir", &*near), ("wrong.nir", &*wrong), ("library.nir", "fn @f() {}")];
     let folder = Folder::with(&files).running("nir-run");
     assert!(folder.succeed("--compare a.nir near.nir").stderr.starts_with("check: same: 128 results on 16 inputs"));
-    assert_eq!(folder.succeed("--compare library.nir a.nir").stderr, "check: not judged: the module has no entry point\n");
+    assert_eq!(
+        folder.succeed("--compare library.nir a.nir").stderr,
+        "check: not judged: the module has no entry point\n"
+    );
     folder.fail("--compare a.nir near.nir --strict-float", 1, "check: different");
     folder.fail("--compare a.nir library.nir", 1, "check: different: the entry point was present and is now missing");
     let line = folder.fail("--compare a.nir wrong.nir", 1, "(entry point `main`, seed 0)").stderr;

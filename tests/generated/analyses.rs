@@ -43,13 +43,21 @@ fn a_construct_contains_the_blocks_of_its_regions() {
     for_all_bodies(|body| {
         let (nesting, constructs) = (Nesting::new(body), body.all_constructs());
         for (position, block) in body.blocks().enumerate() {
-            let around: Vec<_> = constructs.iter().copied().filter(|&id| body.blocks_in(id).any(|inner| inner == block)).collect();
-            let loops: Vec<_> = around.iter().copied().filter(|&id| body[id].kind == nir::ConstructKind::Loop).collect();
+            let around: Vec<_> =
+                constructs.iter().copied().filter(|&id| body.blocks_in(id).any(|inner| inner == block)).collect();
+            let loops: Vec<_> =
+                around.iter().copied().filter(|&id| body[id].kind == nir::ConstructKind::Loop).collect();
             let continues = |&id: &nir::ConstructId| body.blocks_from(body[id].regions[1]).any(|inner| inner == block);
             assert!(constructs.iter().all(|&id| nesting.contains(id, block) == around.contains(&id)));
             assert_eq!(nesting.parent(block).map(|(id, _)| id), around.last().copied());
-            assert_eq!((nesting.innermost_loop(block), nesting.loop_depth(block)), (loops.last().copied(), loops.len()));
-            assert_eq!((nesting.in_continue_part(block), nesting.position(block)), (loops.iter().any(continues), position));
+            assert_eq!(
+                (nesting.innermost_loop(block), nesting.loop_depth(block)),
+                (loops.last().copied(), loops.len())
+            );
+            assert_eq!(
+                (nesting.in_continue_part(block), nesting.position(block)),
+                (loops.iter().any(continues), position)
+            );
         }
     });
 }
@@ -68,7 +76,8 @@ fn a_value_is_live_where_a_path_leads_to_a_use_before_its_definition() {
                 let ahead = reached(body, starts, Some(body.block_of(value)));
                 body.uses(value).any(|used| ahead.contains(&reader(used).0))
             };
-            let is_live_out = is_read(body.successors(block).collect()) || body.uses(value).any(|used| reader(used) == (block, true));
+            let is_live_out =
+                is_read(body.successors(block).collect()) || body.uses(value).any(|used| reader(used) == (block, true));
             assert_eq!(liveness.is_live_in(value, block), is_read(vec![block]));
             assert_eq!(liveness.is_live_out(value, block), is_live_out);
             assert_eq!(liveness.live_out(block).any(|live| live == value), is_live_out);

@@ -61,13 +61,19 @@ impl Generator<'_, '_> {
                 return self.b.module.zero(ty);
             }
             let count = self.b.module.element_count(ty).unwrap();
-            let elements: Vec<Value> = (0..count).map(|at| self.constant(self.b.module.element_type(ty, Some(at)).unwrap())).collect();
+            let elements: Vec<Value> =
+                (0..count).map(|at| self.constant(self.b.module.element_type(ty, Some(at)).unwrap())).collect();
             return self.b.module.composite(ty, &elements);
         };
         let (scalar, is_splat) = (shape.scalar(), self.rng.bool());
         let mut bits = || match scalar.class() {
-            Class::Float => scalar.encode_float(pick(self.rng, &[0.0, -0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 0.3, -2.75, 3.0])),
-            _ => pick(self.rng, &[0, 0, 1, 1, 2, 3, 4, 7, 8, 255, u64::MAX, u64::MAX - 3, scalar.mask() >> 1, !(scalar.mask() >> 1)]),
+            Class::Float => {
+                scalar.encode_float(pick(self.rng, &[0.0, -0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 0.3, -2.75, 3.0]))
+            }
+            _ => pick(
+                self.rng,
+                &[0, 0, 1, 1, 2, 3, 4, 7, 8, 255, u64::MAX, u64::MAX - 3, scalar.mask() >> 1, !(scalar.mask() >> 1)],
+            ),
         };
         let first = bits();
         self.b.module.numeric(&Lanes::from_fn(shape, |_| Some(if is_splat { first } else { bits() })))
@@ -153,7 +159,11 @@ impl Generator<'_, '_> {
             (_, Some(count), shape) => {
                 let at = self.rng.usize(..count);
                 let (whole, part) = (self.value(ty, depth)?, self.value(element(self, at), depth)?);
-                let index = if shape.is_some() && self.rng.bool() { self.index_below(count)? } else { self.b.module.u32(at as u32) };
+                let index = if shape.is_some() && self.rng.bool() {
+                    self.index_below(count)?
+                } else {
+                    self.b.module.u32(at as u32)
+                };
                 self.b.alu(Insert, (whole, part, index))?
             }
             (choice, None, Some(shape)) => {

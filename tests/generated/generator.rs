@@ -76,7 +76,8 @@ fn define(module: &mut Module, function: Function, program: &Program, rng: &mut 
     let id = module.add_function(function);
     let build = |b: &mut Builder, params: &[Value]| {
         let (pool, exits) = (params.to_vec(), Vec::new());
-        Generator { b, rng, program, pool, exits, in_continue_part: false, is_uniform: is_main, result, fuel }.function(is_main)
+        Generator { b, rng, program, pool, exits, in_continue_part: false, is_uniform: is_main, result, fuel }
+            .function(is_main)
     };
     module.build(id, build).unwrap();
     id
@@ -119,7 +120,7 @@ fn strided_array(module: &mut Module, element: TypeId, length: Length, stride: u
 
 /// A struct whose members each have 64 bytes, which suits any layout rule.
 fn laid_out(module: &mut Module, types: &[TypeId], is_block: bool) -> TypeId {
-    let member = |(at, &ty)| {
+    let member = |(at, &ty): (u32, &TypeId)| {
         let mut member = Member::new(ty);
         member.attrs = module.intern_attrs([number(Known::Offset, 64 * at)]);
         member
@@ -147,10 +148,23 @@ fn declare(module: &mut Module, rng: &mut Rng) -> Program {
     let binding = |binding| vec![number(Known::Set, 0), number(Known::Binding, binding)];
     let inputs = vec![variable(module, "settings", Mode::Uniform, settings, binding(0))];
     let (aggregates, globals, buffers, functions) = Default::default();
-    let mut program = Program { stage, scalars, aggregates, globals, inputs, spec, buffers, index: None, shared: None, texture: None, functions };
+    let mut program = Program {
+        stage,
+        scalars,
+        aggregates,
+        globals,
+        inputs,
+        spec,
+        buffers,
+        index: None,
+        shared: None,
+        texture: None,
+        functions,
+    };
 
     let array = module.array_type(program.numeric_type(rng), pick(rng, &[2, 4]));
-    let record = structure(module, [program.numeric_type(rng), array, TypeId::U32].map(Member::new).into(), AttrsId::NONE);
+    let record =
+        structure(module, [program.numeric_type(rng), array, TypeId::U32].map(Member::new).into(), AttrsId::NONE);
     program.aggregates = vec![array, record, module.array_type(record, 2)];
     if program.scalars.contains(&Scalar::F32) {
         program.aggregates.push(Shape::matrix(Scalar::F32, 2, rng.usize(2..=3)).unwrap().into());
@@ -177,7 +191,13 @@ fn declare(module: &mut Module, rng: &mut Rng) -> Program {
         let location = |at| vec![number(Known::Location, at)];
         program.inputs.push(variable(module, "uv", Mode::Input, TypeId::vector(Scalar::F32, 2), location(0)));
         for (at, scalar) in (0..).zip([Scalar::F32, Scalar::U32, Scalar::I32]) {
-            program.globals.push(variable(module, &format!("out{at}"), Mode::Output, TypeId::vector(scalar, 4), location(at)));
+            program.globals.push(variable(
+                module,
+                &format!("out{at}"),
+                Mode::Output,
+                TypeId::vector(scalar, 4),
+                location(at),
+            ));
         }
         let texture = module.intern_type(Type::SampledImage(Image::new(Scalar::F32, Dim::D2)));
         program.texture = Some(variable(module, "texture", Mode::Handle, texture, binding(1)));

@@ -89,7 +89,11 @@ fn printing_then_parsing_is_the_identity() {
     for_all_programs(|module, seed| {
         let text = print(module);
         let parsed = parse(&text, "generated.nir").map_err(|error| error.to_string())?;
-        if print(&parsed) == text { is_same(module, &parsed, seed, true) } else { Err("it prints differently".to_owned()) }
+        if print(&parsed) == text {
+            is_same(module, &parsed, seed, true)
+        } else {
+            Err("it prints differently".to_owned())
+        }
     });
 }
 
@@ -135,7 +139,11 @@ fn what_is_written_is_valid_for_vulkan() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for_all_programs(|module, seed| {
         std::fs::write(file.path(), to_spirv(module, seed).map_err(|error| error.to_string())?).unwrap();
-        let output = std::process::Command::new("spirv-val").args(["--target-env", "vulkan1.4"]).arg(file.path()).output().unwrap();
+        let output = std::process::Command::new("spirv-val")
+            .args(["--target-env", "vulkan1.4"])
+            .arg(file.path())
+            .output()
+            .unwrap();
         if output.status.success() { Ok(true) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }
     });
 }

@@ -49,7 +49,8 @@ fn damaged_spirv_never_panics() {
         let bytes = to_spirv(&generate(seed), seed).unwrap();
         let change = |rng: &mut Rng, word: &[u8; 4]| {
             let word = u32::from_le_bytes(*word);
-            let choices = [word.wrapping_add(1), word.wrapping_sub(1), word ^ 1 << rng.u32(..32), rng.u32(..100), u32::MAX];
+            let choices =
+                [word.wrapping_add(1), word.wrapping_sub(1), word ^ 1 << rng.u32(..32), rng.u32(..100), u32::MAX];
             pick(rng, &choices).to_le_bytes()
         };
         (0..MUTANTS).map(|_| mutate(rng, bytes.as_chunks().0, change).concat()).collect()
@@ -61,7 +62,8 @@ fn damaged_text_never_panics() {
     try_mutants(|seed, rng| {
         let text = nir::text::print(&generate(seed));
         let mutant = |at| {
-            let words: Vec<&str> = text.split_inclusive(if at % 3 == 0 { &['\n'][..] } else { &[' ', '\n', ',', '('] }).collect();
+            let words: Vec<&str> =
+                text.split_inclusive(if at % 3 == 0 { &['\n'][..] } else { &[' ', '\n', ',', '('] }).collect();
             // A word of the same kind is more likely to be accepted.
             let alike = |rng: &mut Rng, old: &&str| {
                 let kind = |word: &str| (word.chars().next(), word.chars().last());

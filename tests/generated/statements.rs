@@ -79,9 +79,9 @@ impl Generator<'_, '_> {
             9 => self.special(depth),
             10..13 => {
                 let condition = self.value(TypeId::BOOL, 2)?;
-                let branch = self.b.push_if(condition)?;
+                let (outer, branch) = (self.pool.len(), self.b.push_if(condition)?);
                 self.exit()?;
-                self.close(branch, self.pool.len())
+                self.close(branch, outer)
             }
             13..16 => self.branch(depth + 1),
             16 => self.switch(depth + 1),
@@ -179,7 +179,8 @@ impl Generator<'_, '_> {
     }
 
     fn barrier(&mut self) -> Built {
-        let (group, semantics) = (Scope::Workgroup as u32, Semantics::ACQUIRE | Semantics::RELEASE | Semantics::WORKGROUP);
+        let (group, semantics) =
+            (Scope::Workgroup as u32, Semantics::ACQUIRE | Semantics::RELEASE | Semantics::WORKGROUP);
         let indices = [(Index::EXECUTION, group), (Index::SCOPE, group), (Index::SEMANTICS, semantics.bits())];
         self.b.op_with(Intrinsic::ControlBarrier, (), &indices)
     }
@@ -245,7 +246,8 @@ impl Generator<'_, '_> {
         self.b.push_continue()?;
         let mut body = self.keep_dominating(outer + phis.len());
 
-        let (exits, was_continuing) = (std::mem::take(&mut self.exits), std::mem::replace(&mut self.in_continue_part, true));
+        let (exits, was_continuing) =
+            (std::mem::take(&mut self.exits), std::mem::replace(&mut self.in_continue_part, true));
         if self.rng.u8(0..3) == 0 {
             self.statement(depth)?;
         }
@@ -284,7 +286,8 @@ impl Generator<'_, '_> {
     /// Takes the values from `first` on that do not reach the cursor out of the pool. A value may outlive its region.
     fn keep_dominating(&mut self, first: usize) -> Vec<Value> {
         let (dominance, here) = (Dominance::new(self.b.body), self.b.block());
-        let reaches = |value: &mut Value| value.inst().is_some_and(|inst| dominance.dominates(self.b.body.block_of(inst), here));
+        let reaches =
+            |value: &mut Value| value.inst().is_some_and(|inst| dominance.dominates(self.b.body.block_of(inst), here));
         self.pool.extract_if(first.., |value| !reaches(value)).collect()
     }
 }

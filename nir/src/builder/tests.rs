@@ -29,7 +29,9 @@ fn results(build: impl FnOnce(&mut Builder, Value) -> Built) -> Vec<i128> {
         })
     };
     module.build(main, call_each).unwrap();
-    let Data::List(lanes) = run(&module, &Setup::seeded(0)).unwrap().outputs().invocations[0][0].1.clone() else { panic!() };
+    let Data::List(lanes) = run(&module, &Setup::seeded(0)).unwrap().outputs().invocations[0][0].1.clone() else {
+        panic!()
+    };
     lanes.into_iter().map(|lane| if let Data::Int(value) = lane { value } else { panic!("{lane}") }).collect()
 }
 
@@ -37,7 +39,8 @@ fn results(build: impl FnOnce(&mut Builder, Value) -> Built) -> Vec<i128> {
 fn numbers_take_the_type_of_their_place() {
     let (half2, byte) = (TypeId::vector(Scalar::F16, 2), Scalar::I8.into());
     let text = built(&[half2, byte], half2, |b, params| {
-        let source_type = |b: &Builder, value: Value, at: usize| b.type_of(b.body.srcs(value.inst().unwrap())[at].value);
+        let source_type =
+            |b: &Builder, value: Value, at: usize| b.type_of(b.body.srcs(value.inst().unwrap())[at].value);
         let sum = b.alu(Fadd, (1, params[0]))?;
         assert_eq!((b.type_of(sum), source_type(b, sum, 0)), (half2, half2));
         let scaled = b.alu(Fscale, (params[0], 0.5))?;
@@ -67,7 +70,10 @@ fn texture_sources_come_in_any_order_and_flags_go_where_they_may() {
         b.named("red", red);
         Ok(())
     });
-    assert!(text.contains("tex.sample texture=@0, coord=%0, lod=0.0") && text.contains("%red: f32 = mov.exact %1.x"), "{text}");
+    assert!(
+        text.contains("tex.sample texture=@0, coord=%0, lod=0.0") && text.contains("%red: f32 = mov.exact %1.x"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -160,7 +166,8 @@ fn a_pass_can_branch_in_the_middle_of_a_block() {
 
 #[test]
 fn misuse_names_the_op_and_the_types() {
-    let error = |build: fn(&mut Builder, &[Value]) -> Built| built(&[TypeId::F32, Scalar::U8.into()], TypeId::F32, build);
+    let error =
+        |build: fn(&mut Builder, &[Value]) -> Built| built(&[TypeId::F32, Scalar::U8.into()], TypeId::F32, build);
     assert_eq!(
         error(|b, params| b.alu(Fadd, params).map(drop)),
         "cannot build `fadd(f32, u8)`: source 2 of `fadd` must be f32, not u8"
@@ -169,8 +176,14 @@ fn misuse_names_the_op_and_the_types() {
         error(|b, params| b.alu(Iadd, (params[1], 256)).map(drop)),
         "the number 256 is not a value of u8, which `iadd` needs here"
     );
-    assert_eq!(error(|b, params| b.push_if(params[0]).map(drop)), "cannot build `if(f32)`: the condition must be one bool");
-    assert_eq!(error(|b, params| b.ret(params[1])), "cannot build `return(u8)`: the result of `return` must be f32, not u8");
+    assert_eq!(
+        error(|b, params| b.push_if(params[0]).map(drop)),
+        "cannot build `if(f32)`: the condition must be one bool"
+    );
+    assert_eq!(
+        error(|b, params| b.ret(params[1])),
+        "cannot build `return(u8)`: the result of `return` must be f32, not u8"
+    );
     assert_eq!(error(|b, _| b.pop()), "`pop` needs an open construct");
     assert_eq!(error(|b, _| b.push_else()), "`push_else` needs an open `if` that has no `else` yet");
     assert_eq!(error(|b, params| b.push_switch(params[1]).map(drop)), "a construct was pushed and never popped");

@@ -27,7 +27,7 @@ pub struct CompareOptions {
     pub seeds: std::ops::Range<u64>,
     /// Whether floats must have the same bits, though any NaN equals any other.
     pub exact_floats: bool,
-    /// The limit of one run of the first module. Once three times this is spent, no more seeds are tried.
+    /// The limit of one run of the first module. Long runs also mean that fewer seeds are tried.
     pub step_limit: u64,
 }
 
@@ -168,15 +168,22 @@ struct Pair<'a> {
 
 impl Pair<'_> {
     fn compare(&self) -> Verdict {
-        let (mut agreement, mut spent) = (Agreement::default(), 0);
+        let (mut agreement, mut spent, mut step_limit) = (Agreement::default(), 0u64, self.options.step_limit);
         let (mut has_firm_seed, mut unfinished, mut unexplained) = (false, None, None);
         for seed in self.options.seeds.clone() {
-            match self.compare_seed(seed, &mut spent) {
+            let setup = Setup { step_limit, ..Setup::seeded(seed) };
+            let before = Machine::run(self.before.0, self.before.1, &setup, Variation::for_module(self.before.0));
+            let steps = before.as_ref().map_or(step_limit, |before| before.steps);
+            spent = spent.saturating_add(steps);
+            match before.map_or_else(|error| Finding::Unfinished(error.to_string()), |before| self.judge(&before)) {
                 Finding::Agrees { results, excused, is_defined } => {
                     agreement.inputs += 1;
                     agreement.results += results;
                     agreement.excused += excused;
-                    has_firm_seed |= is_defined && results > excused;
+                    if is_defined && results > excused && !std::mem::replace(&mut has_firm_seed, true) {
+                        // An input that takes far longer than this one is most likely endless.
+                        step_limit = step_limit.min(steps.saturating_mul(32).max(1 << 17));
+                    }
                 }
                 Finding::Differs(difference) => return Verdict::Different(difference),
                 Finding::Unfinished(reason) => {
@@ -186,7 +193,9 @@ impl Pair<'_> {
                     (unexplained, agreement.skipped) = (unexplained.or(Some(reason)), agreement.skipped + 1)
                 }
             }
-            if spent >= self.options.step_limit.saturating_mul(3) {
+            if spent
+                >= if has_firm_seed { self.options.step_limit / 4 } else { self.options.step_limit.saturating_mul(3) }
+            {
                 break;
             }
         }
@@ -199,20 +208,14 @@ impl Pair<'_> {
         )
     }
 
-    fn compare_seed(&self, seed: u64, spent: &mut u64) -> Finding {
-        let (module, entry) = self.before;
-        let plain = Variation::for_module(module);
-        let setup = Setup { step_limit: self.options.step_limit, ..Setup::seeded(seed) };
-        let before = Machine::run(module, entry, &setup, plain);
-        *spent = spent.saturating_add(before.as_ref().map_or(setup.step_limit, |before| before.steps));
-        let before = match before {
-            Ok(before) => before,
-            Err(error) => return Finding::Unfinished(error.to_string()),
-        };
+    /// Compares a plain run of the first module with one of the second.
+    fn judge(&self, before: &Machine) -> Finding {
+        let ((module, entry), seed, plain) = (self.before, before.seed, before.variation);
         // Lowering may multiply the steps, but not without bound.
-        let setup = Setup { step_limit: before.steps.saturating_mul(32).saturating_add(1 << 18), ..setup };
+        let setup =
+            Setup { step_limit: before.steps.saturating_mul(32).saturating_add(1 << 18), ..Setup::seeded(seed) };
         let after = Machine::run(self.after.0, self.after.1, &setup, plain);
-        let mut outcomes = after.as_ref().map_or(Vec::new(), |after| outcomes(&before, after));
+        let mut outcomes = after.as_ref().map_or(Vec::new(), |after| outcomes(before, after));
         let results = outcomes.len();
         outcomes.retain(|outcome| !self.is_close(outcome));
         let excused = outcomes.len();
@@ -244,7 +247,7 @@ impl Pair<'_> {
             (Some(outcome), Ok(after)) => {
                 let [was, is] =
                     [Some(outcome.before), outcome.after].map(|bits| Data::scalar(outcome.scalar, bits).to_string());
-                difference(entry, seed, &describe(&before, after, outcome), &was, &is)
+                difference(entry, seed, &describe(before, after, outcome), &was, &is)
             }
             _ => difference(entry, seed, "the run", "well defined", &format!("not: {}", broke.unwrap_or_default())),
         })

@@ -1,7 +1,7 @@
 //! Other runs that a shader permits: with other rounding, without NaN, or in another order.
 
 use super::random::mix;
-use crate::{AluOp, Lanes, Module, Props};
+use crate::{AluOp, Lanes, Module, Props, Scalar};
 
 /// How a run departs from the plain one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,6 +24,9 @@ impl Variation {
 
     /// Evaluates an op that is not marked `exact`, and does not only move data.
     pub fn evaluate(&mut self, op: AluOp, inputs: &mut [Lanes], evaluate: impl Fn(&[Lanes]) -> Lanes) -> Lanes {
+        if self.noise.is_none() && !self.spoils_specials {
+            return evaluate(inputs);
+        }
         let tests_for_specials = matches!(op, AluOp::IsNan | AluOp::IsInf);
         if self.spoils_specials && !tests_for_specials {
             inputs.iter_mut().for_each(spoil_specials);
@@ -33,6 +36,13 @@ impl Variation {
             inputs.iter_mut().for_each(|input| self.jitter(input, |_| true));
         }
         let mut result = evaluate(inputs);
+        if let (Some(state), [a, b], Scalar::Bool) = (&mut self.noise, &mut *inputs, result.shape().scalar()) {
+            *state = mix(*state, 0);
+            if *state % 2 == 0 {
+                *b = snapped(b, a);
+                result = evaluate(inputs);
+            }
+        }
         let plain = result;
         self.jitter(&mut result, |at| may_round(op, inputs, &plain, at));
         if self.spoils_specials {
@@ -56,6 +66,15 @@ impl Variation {
             }
         }
     }
+}
+
+/// The lanes, with each float that is within rounding of its counterpart made equal to it.
+/// Noise alone would seldom find the one rounding that makes a test for equality true.
+fn snapped(lanes: &Lanes, others: &Lanes) -> Lanes {
+    let is_near = |at| lanes.get(at).zip(others.get(at)).is_some_and(|(a, b)| a.abs_diff(b) <= 16);
+    Lanes::from_fn(lanes.shape(), |at| {
+        if lanes.shape().scalar().is_float() && is_near(at) { others } else { lanes }.get(at)
+    })
 }
 
 fn spoil_specials(lanes: &mut Lanes) {
