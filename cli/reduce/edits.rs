@@ -12,6 +12,8 @@ pub(super) enum Kind {
     RemoveConstruct,
     /// A store, call or other instruction whose result is unused goes, with what only it needed.
     RemoveUnused,
+    /// The same, but what it needed stays.
+    RemoveAlone,
     /// One region takes the place of its construct; a loop runs once.
     KeepRegion,
     /// A case goes.
@@ -38,7 +40,7 @@ pub(super) enum Place {
 
 impl Kind {
     /// Those that remove most come first.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::RemoveFunction,
         Self::RemoveConstruct,
         Self::RemoveUnused,
@@ -50,6 +52,7 @@ impl Kind {
         Self::Source(0),
         Self::Source(1),
         Self::Source(2),
+        Self::RemoveAlone,
         Self::Strip,
         Self::RemoveVariable,
     ];
@@ -77,7 +80,7 @@ impl Kind {
     fn fits(self, module: &Module, body: &Body, inst: InstId) -> bool {
         let is_fixed = matches!(body[inst].op, Op::Jump(_) | Op::Param);
         match self {
-            Self::RemoveUnused => !is_fixed && !body.is_used(inst),
+            Self::RemoveUnused | Self::RemoveAlone => !is_fixed && !body.is_used(inst),
             Self::Constant(_) => !is_fixed && module.is_data(body[inst].ty),
             Self::Source(at) => {
                 let is_alike = |src: &Src| src.value != inst.into() && body.type_of(module, src.value) == body[inst].ty;
@@ -140,6 +143,7 @@ impl Kind {
         match self {
             Self::Constant(number) => body.replace_uses(inst, constant(module, body[inst].ty, number)),
             Self::Source(at) => body.replace_uses(inst, srcs[at].value),
+            Self::RemoveAlone => return body.remove(inst),
             Self::Strip => {
                 body.set_note(inst, Note::default());
                 if !matches!(body[inst].op, Op::Jump(_)) {
