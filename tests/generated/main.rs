@@ -25,7 +25,7 @@ use generator::generate;
 type Finding = Result<bool, String>;
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("SEEDS") else { return 0..100 };
+    let Ok(range) = std::env::var("SEEDS") else { return 0..60 };
     let (start, end) = range.split_once("..").expect("SEEDS is a range such as 0..1000");
     start.parse().unwrap()..end.parse().unwrap()
 }

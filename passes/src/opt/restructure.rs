@@ -30,7 +30,8 @@ pub fn restructure(body: &mut Body, cx: &mut Context) -> PassResult {
     for scope in scopes {
         changed |= body.construct(scope).is_some() && body.dissolve(scope);
     }
-    Ok(Outcome::changed_if(changed, Preserved::CALL_GRAPH))
+    // Unreachable code goes with a scope, and may hold calls.
+    Ok(Outcome::changed_if(changed, Preserved::NONE))
 }
 
 fn constructs_in_chain(body: &Body, first: BlockId) -> impl Iterator<Item = ConstructId> {
