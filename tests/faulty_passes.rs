@@ -78,7 +78,7 @@ fn check_names_the_first_wrong_pass() {
         assert_eq!((output.stderr.lines().count(), folder.files()), (1, vec!["k.nir".to_owned()]));
     }
     folder.fail("--passes=merge-loads,hoist --skip-pass=merge-loads --check k.nir", 1, "after pass `hoist`");
-    assert_eq!(folder.succeed("--passes=O --check k.nir").stderr, "check: same: 112 results on 16 inputs\n");
+    assert_eq!(folder.succeed("--passes=O --check k.nir").stderr, "check: same: 224 results on 32 inputs\n");
 }
 
 fn a_panic_names_its_pass_and_harms_no_file() {
@@ -99,7 +99,8 @@ fn reducing_keeps_the_failure() {
         let output = folder.command("").args(["my kernel.nir", "--test", &test, "--expect", expect]).output().unwrap();
         (output.status.code(), String::from_utf8(output.stderr).unwrap())
     };
-    let lines = || folder.text("my kernel.reduced.nir").lines().filter(|line| line.starts_with("  ")).count();
+    let lines =
+        || folder.text("my kernel.reduced.nir").lines().skip_while(|line| !line.starts_with("entry")).count() - 2;
     assert_eq!((reduce("--passes=crash", "panicked").0, lines()), (Some(0), 1));
     assert_eq!(reduce("--passes=hoist {} --check", "check: different").0, Some(0));
     assert!(lines() <= 7 && folder.text("my kernel.reduced.nir").contains("subgroup_reduce"));

@@ -48,7 +48,7 @@ fn fragment(body: &str) -> String {
 #[test]
 fn pairs_get_the_verdicts_that_they_state() {
     let mut options = CompareOptions::default();
-    options.step_limit = 20_000;
+    options.step_limit = 40_000;
     for case in include_str!("../fixtures/check/pairs.txt").split("=== ").skip(1) {
         let (title, bodies) = case.split_once('\n').unwrap();
         let [before, after] =
@@ -72,7 +72,7 @@ fn only_a_difference_fails_a_comparison() {
     let [plain, near, wrong] = ["%r = fmul %x, 0.1", "%r = fdiv %x, 10", "%r = fmul %y, 0.1"].map(fragment);
     let files = [("a.nir", &*plain), ("near.nir", &*near), ("wrong.nir", &*wrong), ("library.nir", "fn @f() {}")];
     let folder = Folder::with(&files).running("nir-run");
-    assert!(folder.succeed("--compare a.nir near.nir").stderr.starts_with("check: same: 128 results on 16 inputs"));
+    assert!(folder.succeed("--compare a.nir near.nir").stderr.starts_with("check: same: 256 results on 32 inputs"));
     assert_eq!(
         folder.succeed("--compare library.nir a.nir").stderr,
         "check: not judged: the module has no entry point\n"

@@ -33,7 +33,7 @@ pub struct CompareOptions {
 
 impl Default for CompareOptions {
     fn default() -> Self {
-        Self { seeds: 0..16, exact_floats: false, step_limit: Setup::STEP_LIMIT }
+        Self { seeds: 0..32, exact_floats: false, step_limit: Setup::STEP_LIMIT }
     }
 }
 

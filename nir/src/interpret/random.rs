@@ -33,13 +33,13 @@ pub(super) struct Mood {
 impl Mood {
     const ALL: [Self; 8] = [
         Self { floats: (0.05, 1.0), ints: (1, 3), slope: 0.002, has_extremes: false },
-        Self { floats: (-1.0, 1.0), ints: (0, 2), slope: 0.4, has_extremes: false },
+        Self { floats: (-1.0, 1.0), ints: (0, 2), slope: 2.0, has_extremes: false },
         Self { floats: (0.05, 1.0), ints: (0, 1), slope: 0.002, has_extremes: false },
         Self { floats: (-1.0, 3.0), ints: (0, 7), slope: 0.002, has_extremes: false },
         Self { floats: (0.0, 0.1), ints: (0, 0), slope: 0.02, has_extremes: false },
         Self { floats: (0.1, 20.0), ints: (2, 5), slope: 0.002, has_extremes: false },
         Self { floats: (-5.0, 5.0), ints: (0, 40), slope: 0.002, has_extremes: false },
-        Self { floats: (-2.0, 2.0), ints: (0, 3), slope: 0.4, has_extremes: true },
+        Self { floats: (-2.0, 2.0), ints: (0, 3), slope: 2.0, has_extremes: true },
     ];
 
     pub fn of(seed: u64) -> Self {
@@ -48,7 +48,9 @@ impl Mood {
 
     /// The bits of an input. A float also moves with the pixel's place in its quad.
     pub fn scalar(self, scalar: Scalar, hash: u64, pixel: u32) -> u64 {
-        let extreme = (self.has_extremes && hash.is_multiple_of(4)).then(|| mix(hash, 1) as usize % 6);
+        // Half of the floats are extreme, in another way in each pixel, and a quarter of the integers.
+        let draw = if scalar.is_float() { (hash % 12 + u64::from(pixel)) % 12 } else { hash % 24 };
+        let extreme = (self.has_extremes && draw < 6).then_some(draw as usize);
         match (scalar.class(), extreme) {
             (Class::Bool, _) => hash >> 63,
             (Class::Float, Some(at)) => scalar.encode_float([0.0, -0.0, 1.0, f64::INFINITY, f64::NAN, 1000.0][at]),
