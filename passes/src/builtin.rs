@@ -48,8 +48,8 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("merge-branches", "Merges an `if` into the one before it, if it tests the same condition or a flag that the first sets.", opt::merge_branches).only_if(has_constructs),
     Pass::function("common-code", "Hoists the instructions, and sinks the stores, that all arms of a branch share.", opt::common_code).only_if(has_constructs),
     Pass::function("hoist-invariants", "Moves arithmetic out of loops where that needs no further register.", opt::hoist_invariants).only_if(has_constructs),
-    Pass::function("unroll", "Unrolls the loops with a known number of trips that are marked `unroll` or get no longer.", opt::unroll).only_if(has_constructs)
-        .with_options(const { &[PassOption::number("max", 256, "The most trips that are unrolled.")] }),
+    Pass::function("unroll", "Unrolls the innermost loops with a known number of trips that are marked `unroll` or get no longer.", opt::unroll).only_if(has_constructs)
+        .with_options(const { &[PassOption::number("max", 256, "The most trips that are unrolled."), PassOption::number("size", 1024, "The most instructions that a hinted loop grows to.")] }),
 
     Pass::function("expand-modifiers", "Makes instructions of swizzles, `abs`, `negate`, `sat` and write masks.", lower::expand_modifiers).idempotent(),
     Pass::function("load-textures", "Gives each texture instruction one loaded handle that includes its sampler.", lower::load_textures).only_if(has_textures).idempotent(),

@@ -8,44 +8,40 @@ use crate::util::demote::Demoted;
 use crate::util::exits::{fold_phis, funnel};
 use crate::{Context, Outcome, PassResult, Preserved};
 
-/// The most instructions that one hinted loop grows to.
-const MAX_HINTED_SIZE: usize = 8192;
-/// A function that has this many instructions grows no further.
-const MAX_FUNCTION_SIZE: usize = 1 << 18;
+/// In a function that has this many instructions, a hinted loop may grow to only a part of the usual size.
+const LARGE_FUNCTION: usize = 2048;
+const LARGE_FUNCTION_SHARE: usize = 8;
 /// More trips than this hardly ever get shorter, and take long to count.
 const MAX_UNHINTED_TRIPS: usize = 16;
 /// What a loop's own labels, branches and merge cost.
 const OVERHEAD: usize = 6;
 
-/// Unrolls each loop with a known number of trips, if it is marked `unroll` or gets no longer.
+/// Unrolls each innermost loop with a known number of trips, if it is marked `unroll` or gets no longer.
+/// A loop that stays keeps its hint, for the driver, which also knows the specialization constants.
 pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
     let mut loops = body.all_constructs();
-    loops.retain(|&id| body[id].kind == ConstructKind::Loop && !cx.module[body[id].attrs].has(Known::DontUnroll));
+    loops.retain(|&id| body[id].kind == ConstructKind::Loop);
     if loops.is_empty() {
         return Ok(Outcome::Unchanged);
     }
-    let (nesting, max_trips) = (cx.nesting(body), cx.option("max") as usize);
-    let mut plans = Vec::new();
-    let mut size = body.inst_count();
-    // A loop waits for the next run if it holds one that is unrolled now.
-    let mut waiting = FxHashSet::default();
-    for &id in loops.iter().rev() {
-        let is_hinted = cx.module[body[id].attrs].has(Known::Unroll) && !cx.settings.for_size;
-        let max_trips = if is_hinted { max_trips } else { max_trips.min(MAX_UNHINTED_TRIPS) };
-        let trips = (!waiting.contains(&id)).then(|| Trips::of(body, cx.module, &nesting, id, max_trips)).flatten();
-        let plan = trips.filter(|trips| {
-            let limit = if is_hinted { MAX_HINTED_SIZE } else { trips.size + OVERHEAD };
-            trips.unrolled_size <= limit && (!is_hinted || size < MAX_FUNCTION_SIZE)
-        });
-        if let Some(trips) =
-            plan.filter(|_| escaping(body, id).iter().all(|(value, _)| cx.module.is_data(body[*value].ty)))
+    let (nesting, [max_trips, max_size]) = (cx.nesting(body), ["max", "size"].map(|name| cx.option(name) as usize));
+    let outer: FxHashSet<ConstructId> =
+        loops.iter().filter_map(|&id| nesting.innermost_loop(body.header(id))).collect();
+    let (mut plans, mut size) = (Vec::new(), body.inst_count());
+    for &id in loops.iter().rev().filter(|id| !outer.contains(id)) {
+        let hints = &cx.module[body[id].attrs];
+        let (max_trips, max_size) = match (hints.has(Known::Unroll) && !cx.settings.for_size, size < LARGE_FUNCTION) {
+            _ if hints.has(Known::DontUnroll) => continue,
+            (true, true) => (max_trips, max_size),
+            (true, false) => (max_trips, max_size / LARGE_FUNCTION_SHARE),
+            (false, _) => (max_trips.min(MAX_UNHINTED_TRIPS), 0),
+        };
+        if let Some(trips) = Trips::of(body, cx.module, &nesting, id, max_trips)
+            && trips.unrolled_size <= max_size.max(trips.size + OVERHEAD)
+            && escaping(body, id).iter().all(|&(value, _)| cx.module.is_data(body[value].ty))
         {
             size += trips.unrolled_size;
             plans.push((id, trips.repeats));
-            waiting.insert(id);
-        }
-        if waiting.contains(&id) {
-            waiting.extend(nesting.innermost_loop(body.header(id)));
         }
     }
     let mut demoted = Demoted::default();
