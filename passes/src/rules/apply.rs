@@ -129,12 +129,14 @@ impl Match<'_> {
         let matched = &self.values[..self.rule.replacement.into()];
         self.insts().all(allows)
             && !matched.iter().any(|&value| is_storage_only(rw.module, rw.ty(value)))
-            && (self.rule.is_exact || !self.rule.drops_a_value || !may_be_tested(rw))
+            && (self.rule.is_exact || !may_be_tested(rw, self.rule.drops_a_value))
     }
 
-    /// How many instructions go, if the one for this term does.
+    /// How many instructions go, if the one for this term does. One in another block may run less often,
+    /// so it does not pay for a new one here.
     fn savings(&self, rw: &Rewriter, id: TermId) -> usize {
-        let if_dying = |&arg: &TermId| rw.is_used_once(self.values[usize::from(arg)]).then(|| self.savings(rw, arg));
+        let dies_here = |inst| rw.body.has_one_use(inst) && rw.body.block_of(inst) == rw.body.block_of(rw.inst);
+        let if_dying = |&arg: &TermId| dies_here(self.values[usize::from(arg)].inst()?).then(|| self.savings(rw, arg));
         match self.rule.term(id) {
             Term::Once(inner) => self.savings(rw, inner),
             Term::Splat(_) => 1,
@@ -144,11 +146,15 @@ impl Match<'_> {
     }
 }
 
-/// Whether the result may be looked at for NaN or infinity, as in `x * 0.0 != 0.0`.
-fn may_be_tested(rw: &Rewriter) -> bool {
+/// Whether the result is looked at for NaN or infinity. If a value was dropped on the way, as in
+/// `x * 0.0 != 0.0`, any comparison or conversion may be such a test.
+fn may_be_tested(rw: &Rewriter, drops_a_value: bool) -> bool {
     rw.body.uses(rw.inst).any(|found| {
-        let user = rw.body[found.user];
-        matches!(user.op, Op::Alu(_)) && user.ty.shape().is_some_and(|shape| !shape.scalar().is_float())
+        let (user, srcs) = (rw.body[found.user], rw.body.srcs(found.user));
+        let Op::Alu(op) = user.op else { return false };
+        let is_test =
+            matches!(op, AluOp::IsNan | AluOp::IsInf | AluOp::Bitcast) || matches!(srcs, [a, b] if a.value == b.value);
+        (is_test || drops_a_value) && user.ty.shape().is_some_and(|shape| !shape.scalar().is_float())
     })
 }
 

@@ -16,6 +16,7 @@ mod apply;
 mod casts;
 mod parse;
 mod plan;
+mod reversal;
 mod rule;
 #[cfg(test)]
 mod tests;
@@ -97,7 +98,10 @@ pub(crate) fn algebra(body: &mut Body, cx: &mut Context) -> PassResult {
 }
 
 pub(crate) fn peephole(rw: &mut Rewriter) -> Option<()> {
-    constant_to_the_right(rw).or_else(|| casts::simplify(rw)).or_else(|| BUILT_IN.rewrite(rw).map(drop))
+    constant_to_the_right(rw)
+        .or_else(|| casts::simplify(rw))
+        .or_else(|| reversal::recognize(rw))
+        .or_else(|| BUILT_IN.rewrite(rw).map(drop))
 }
 
 fn constant_to_the_right(rw: &mut Rewriter) -> Option<()> {

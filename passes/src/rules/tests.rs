@@ -150,7 +150,7 @@ impl Typer<'_> {
             (Term::Same(first), ..) => self.body.type_of(&self.module, self.values[usize::from(first)]).shape(),
             (_, AluOp::Select, _) if at == 0 => Shape::vector(Scalar::Bool, self.rng.choice([1, result.lanes()])?),
             (_, AluOp::Select, _) => Some(result),
-            (_, AluOp::Dot, _) => Shape::vector(result.scalar(), 3),
+            (_, AluOp::Dot | AluOp::Length, _) => Shape::vector(result.scalar(), 3),
             (_, _, Some((inputs, _))) => {
                 self.port(*inputs.get(at)?, if op.is_per_component() { result.lanes() } else { self.lanes })
             }
@@ -309,4 +309,13 @@ impl Instance {
         let show = |lanes: &Lanes| format!("{}{:x?}", lanes.shape(), lanes.iter().collect::<Vec<_>>());
         Err(format!("{} became {} for {:?}", show(&before), show(&after), inputs.iter().map(show).collect::<Vec<_>>()))
     }
+}
+
+#[test]
+fn rules_that_undo_each_other_end_in_an_error() {
+    let swap = crate::Pass::function("swap", "", |body, cx| crate::rules!("iadd(a, b) => iadd(b, a)").apply(body, cx));
+    let mut module = nir::text::parse("fn @f(%a: u32) -> u32 {\n %b = iadd %a, 1\n return %b\n}", "f.nir").unwrap();
+    let error =
+        crate::Registry::new().with_pass(swap).parse("swap").unwrap().run(&mut module, Default::default()).unwrap_err();
+    assert!(error.to_string().contains("never come to an end: `iadd(a, b) => iadd(b, a)`"), "{error}");
 }
