@@ -39,7 +39,7 @@ pub(crate) const PASSES: &[Pass] = &[
 
     Pass::function("propagate-conditions", "Replaces a condition with its value inside the branches that test it.", opt::propagate_conditions).only_if(has_constructs),
     Pass::function("propagate-constants", "Finds the loop phis that never change, looking only at the code that can run if they do not.", facts::propagate_constants).only_if(facts::has_loop_constants).idempotent(),
-    Pass::function("propagate-ranges", "Removes the comparisons, masks and clamps that bounds, known bits and earlier branches settle.", facts::propagate_ranges),
+    Pass::function("propagate-ranges", "Removes the comparisons, masks and clamps that bounds, known bits and earlier branches settle.", facts::propagate_ranges).only_if(facts::has_integer_checks),
     Pass::function("simplify-uniform", "Removes votes, broadcasts and lane reads of values that all lanes share.", facts::simplify_uniform).only_if(facts::has_subgroup_ops),
     Pass::function("dead-control-flow", "Removes the branches that are never taken, loops that never repeat, and needless scopes.", opt::dead_control_flow).only_if(has_constructs),
     Pass::function("restructure", "Turns early exits from scopes into plain branches.", opt::restructure).only_if(has_constructs),

@@ -7,5 +7,5 @@ mod relation;
 mod uniform;
 
 pub use constants::{has_loop_constants, propagate_constants};
-pub use ranges::propagate_ranges;
+pub use ranges::{has_integer_checks, propagate_ranges};
 pub use uniform::{has_subgroup_ops, simplify_uniform};

@@ -21,9 +21,6 @@ const MAX_FACTS: usize = 16;
 const MAX_TESTS: usize = 4;
 
 pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
-    if !body.unordered_insts().any(|inst| matches!(body[inst].op, Op::Alu(op) if may_be_settled(op))) {
-        return Ok(Outcome::Unchanged);
-    }
     let dominance = &cx.dominance(body);
     let is_only_root = cx.module.functions().all(|(id, function)| function.is_root() == (id == cx.function));
     let work_group = is_only_root.then(|| declared_size(cx.module, cx.function)).flatten();
@@ -41,11 +38,11 @@ pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
     Ok(Outcome::changed_if(changed, SHAPE))
 }
 
-fn may_be_settled(op: AluOp) -> bool {
+pub fn has_integer_checks(body: &Body, _: &Module) -> bool {
     use AluOp::*;
-    Relation::of(op).is_some()
-        || matches!(op, Iand | Ushr | Udiv | Umod | Sdiv | Smod | Srem | Iabs)
-        || matches!(op, Umin | Umax | Smin | Smax | Uclamp | Sclamp)
+    let comparisons = [Ieq, Ine, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge];
+    let bounds = [Iand, Ushr, Udiv, Umod, Sdiv, Smod, Srem, Iabs, Umin, Umax, Smin, Smax, Uclamp, Sclamp];
+    comparisons.into_iter().chain(bounds).any(|op| body.may_have(op))
 }
 
 /// Two values, and how they compare.
@@ -152,7 +149,7 @@ impl Walk<'_> {
             let answer = is_settled.then(|| self.module.bool(asked.contains(possible)))?;
             return self.replace(inst, answer);
         }
-        if let Some(range) = self.range_of(inst, scalar.bits()) {
+        if let Some(range) = self.range_of(inst, scalar.bits()).filter(|&range| range != Range::full(scalar.bits())) {
             self.ranges.insert(inst.into(), range);
             if let (Some(only), Op::Alu(_)) = (range.only(), self.body[inst].op)
                 && !is_storage_only(self.module, scalar.into())
