@@ -18,6 +18,8 @@ keywords! {
         Set = "set",
         /// A resource's binding: a number.
         Binding = "binding",
+        /// The constant buffer by which `load_uniform` reads a variable: a number.
+        Bank = "bank",
         /// The system value that this stands for: a word such as `FragCoord`.
         BuiltIn = "builtin",
         /// How a fragment input varies: the word of an `Interpolation`.

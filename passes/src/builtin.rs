@@ -54,6 +54,15 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("expand-modifiers", "Makes instructions of swizzles, `abs`, `negate`, `sat` and write masks.", lower::expand_modifiers).idempotent(),
     Pass::function("load-textures", "Gives each texture instruction one loaded handle that includes its sampler.", lower::load_textures).only_if(has_textures).idempotent(),
     Pass::function("legalize-exits", "Turns the jumps that C's `break` and `continue` cannot say into flags.", lower::legalize_exits).only_if(has_constructs).idempotent(),
+
+    Pass::function("lower-timestamps", "Makes one `read_register` and `region` extracts of each read of the clock.", lower::lower_timestamps).idempotent(),
+    Pass::module("lower-uniforms", "Gives each uniform buffer a bank, and turns its loads into `load_uniform`.", lower::lower_uniforms),
+    Pass::function("scalarize", "Makes all arithmetic and phis scalar, and splits loads and stores into vectors.", lower::scalarize),
+    Pass::function("expand-ops", "Writes the scalar ALU ops that a target lacks in terms of simpler ones. `fdiv` leaves reciprocals, and an op with no expansion stays.", lower::expand_ops).idempotent()
+        .with_options(const { &[PassOption::text("ops", "", "The names of the ops, with spaces between.")] }),
+    Pass::function("fuse-multiply-add", "Makes `ffma` of an inexact sum and the product that only it reads.", lower::fuse_multiply_add).idempotent(),
+    Pass::function("fold-modifiers", "Folds `fneg`, `fabs` and clamps to 0..=1 into the modifiers `negate`, `abs` and `sat`.", lower::fold_modifiers),
+    Pass::function("isolate-phis", "Makes each phi read parallel copies, so that it can share a register with them.", lower::isolate_phis).idempotent(),
 ];
 
 /// The inner group holds what nearly every shader needs; the passes after it then mostly run once.

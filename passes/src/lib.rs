@@ -6,6 +6,7 @@
 pub mod attributes;
 mod builtin;
 mod facts;
+pub mod layout;
 mod lower;
 mod manager;
 mod opt;
@@ -16,4 +17,5 @@ mod specialize;
 mod util;
 
 pub use manager::*;
+pub use opt::trip_count;
 pub use specialize::{SpecValue, Specialization, SpecializeError};

@@ -112,7 +112,7 @@ impl Kind {
             Op::Intrinsic(SubgroupBroadcast) => Self::Uniform,
             Op::Intrinsic(SubgroupBallotCount) if is_whole() => Self::AsSources,
             Op::Intrinsic(SubgroupBallotBit | SubgroupBallotLsb | SubgroupBallotMsb) => Self::AsSources,
-            Op::Intrinsic(ArrayLength | CombineSampler | ImageOf) => Self::AsSources,
+            Op::Intrinsic(ArrayLength | CombineSampler | ImageOf | LoadUniform) => Self::AsSources,
             Op::Intrinsic(Load) if loads_shared_constant(module, body, inst) => Self::AsSources,
             _ => Self::Divergent,
         }

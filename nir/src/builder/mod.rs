@@ -233,6 +233,9 @@ impl<'a> Builder<'a> {
         if matches!(data.op, Op::Jump(_) | Op::Phi | Op::Param) {
             return Err(BuildError::Misuse("jumps, phis and parameters are not ops; each has a method of its own"));
         }
+        if matches!(data.op, Op::Intrinsic(intrinsic) if intrinsic.info(self.module).is_internal) {
+            return Err(BuildError::Misuse("an internal intrinsic is made only by lowering passes"));
+        }
         let data = data.with_flags(self.flags & data.op.allowed_flags(data.ty));
         self.body.check_types(self.module, &data, srcs).map_err(|cause| self.refuse(data.op, srcs, cause))?;
         self.place_exit();

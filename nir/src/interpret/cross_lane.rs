@@ -40,6 +40,7 @@ pub(super) fn needs_others(data: &InstData, stage: Stage) -> bool {
                 | QuadSwap
                 | QuadAll
                 | QuadAny
+                | Region
         ),
         _ => false,
     }
@@ -163,6 +164,13 @@ impl Meeting<'_> {
             }
             Intrinsic::SubgroupBallotLsb => number(ballot().filter(|&bits| bits != 0)?.trailing_zeros().into()),
             Intrinsic::SubgroupBallotMsb => number(ballot()?.checked_ilog2()?.into()),
+            Intrinsic::Region => {
+                let offset = usize::try_from(from(lane)?.get(0)?).ok()?;
+                match &self.operands[lane].as_ref()?[1] {
+                    Val::Aggregate(words) => Some(*words.get(offset)?.lanes()),
+                    _ => self.source(offset, 1),
+                }
+            }
             Intrinsic::SubgroupBroadcastFirst => from(self.active[0]),
             Intrinsic::SubgroupBroadcast | Intrinsic::SubgroupShuffle => from(second()?),
             Intrinsic::SubgroupShuffleXor => from(lane ^ second()?),

@@ -44,6 +44,8 @@ pub(super) struct Invocation<'m> {
     /// How many effects it has had, and how many of those wrote memory.
     pub effects: u32,
     pub writing_effects: u32,
+    /// How often it has read the clock.
+    pub clock_reads: u32,
     /// Its own outputs and payloads, which an effect may read.
     pub handed_on: Vec<(Mode, ObjectId)>,
     /// While it waits for others, where it stands. Those that have come further compare greater.

@@ -125,6 +125,10 @@ impl<'m> Machine<'m> {
                 let texel = self.texel_address(image, &handle, operands[1].lanes(), operands[2].bits());
                 return Ok(texel.map_or(Val::Undefined, Val::Pointer));
             }
+            Intrinsic::ReadTimestamp | Intrinsic::ReadClock | Intrinsic::ReadRegister => {
+                return Ok(self.read_hardware(invocation, data));
+            }
+            Intrinsic::LoadUniform => return self.load_uniform(invocation, data, &operands[0]),
             Intrinsic::MemoryBarrier => {}
             Intrinsic::Demote => self.drop_fragment(invocation),
             Intrinsic::IsHelper => return Ok(Val::splat(data.ty, Some(invocation.is_helper.into()))),

@@ -28,6 +28,7 @@ mod compare;
 mod cross_lane;
 mod data;
 mod flow;
+mod hardware;
 mod interface;
 mod intrinsic;
 mod layout;

@@ -81,6 +81,12 @@ impl Index {
     pub const DIRECTION: Self = Self::new("direction", IndexKind::Enum(QuadDirection::NAMES));
     /// The position of a struct's member.
     pub const MEMBER: Self = Self::new("member", IndexKind::Number);
+    /// A [`HardwareRegister`].
+    pub const REGISTER: Self = Self::new("kind", IndexKind::Enum(HardwareRegister::NAMES));
+    /// The number of a constant buffer.
+    pub const BANK: Self = Self::new("bank", IndexKind::Number);
+    /// The constant part of an offset, in bytes.
+    pub const BASE: Self = Self::new("base", IndexKind::Number);
 
     /// An index for an intrinsic of one's own.
     pub const fn new(name: &'static str, kind: IndexKind) -> Self {
@@ -276,6 +282,16 @@ keywords! {
         Fine = "fine",
         /// Possibly the same two for the whole quad.
         Coarse = "coarse",
+    }
+}
+
+keywords! {
+    /// A kind of hardware register. Only a back end knows its number.
+    HardwareRegister {
+        /// Three words: the tick's low and high halves, and the event.
+        Timestamp = "timestamp",
+        /// Each lane's number in its subgroup.
+        LaneId = "lane_id",
     }
 }
 

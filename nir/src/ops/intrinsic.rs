@@ -30,6 +30,8 @@ pub enum Operand {
     Sampler,
     /// An image with its sampler.
     SampledImage,
+    /// A struct of a `u64` tick and a `u32` event.
+    Timestamp,
 }
 
 impl std::fmt::Display for Operand {
@@ -45,6 +47,7 @@ impl std::fmt::Display for Operand {
             Self::Image => "an image",
             Self::Sampler => "a sampler",
             Self::SampledImage => "a sampled image",
+            Self::Timestamp => "a struct of u64 and u32",
         })
     }
 }
@@ -152,6 +155,8 @@ impl Operand {
             Self::Image => matches!(module.ty(ty), Type::Image(_)),
             Self::Sampler => module.ty(ty) == Type::Sampler,
             Self::SampledImage => matches!(module.ty(ty), Type::SampledImage(_)),
+            Self::Timestamp => matches!(module.ty(ty), Type::Struct(id)
+                if module[id].members.iter().map(|member| member.ty).eq([Scalar::U64.into(), TypeId::U32])),
         }
     }
 }
@@ -181,7 +186,7 @@ impl Module {
 macro_rules! intrinsics {
     ($(
         $(#[doc = $doc:literal])+
-        $variant:ident $name:literal ($($src:ident: $ty:expr),*) -> $result:expr, [$($index:ident)*], $effects:expr;
+        $variant:ident $name:literal ($($src:ident: $ty:expr),*) -> $result:expr, [$($index:ident)*], $effects:expr $(, $mark:ident)?;
     )*) => {
         /// A regular operation that is neither arithmetic nor an access to an image.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -206,7 +211,7 @@ macro_rules! intrinsics {
                     $(Self::$variant => &const {
                         let doc = concat!($($doc),+).trim_ascii();
                         IntrinsicInfo::new($name, doc, &[$((stringify!($src), $ty)),*], $result, $effects)
-                            .with_indices(&[$(Index::$index),*])
+                            .with_indices(&[$(Index::$index),*])$(.$mark())?
                     },)*
                     Self::Opaque(_) => &OPAQUE,
                     Self::Custom(id) => module.custom_intrinsics[id.index()],
@@ -220,6 +225,7 @@ const OPAQUE: IntrinsicInfo = IntrinsicInfo::new("opaque", "An op that describes
 
 const VOID: Operand = Operand::Is(TypeId::VOID);
 const BOOL: Operand = Operand::Is(TypeId::BOOL);
+const U32: Operand = Operand::Is(TypeId::U32);
 const BALLOT: Operand = Operand::Is(TypeId::vector(Scalar::U32, 4));
 
 const KEEP: Effects = Effects::new(Traits::empty());
@@ -332,4 +338,16 @@ intrinsics! {
     QuadAll "quad_all" (condition: BOOL) -> BOOL, [], SUBGROUP;
     /// Whether the condition holds in some active lane of this quad.
     QuadAny "quad_any" (condition: BOOL) -> BOOL, [], SUBGROUP;
+
+    /// The clock's `tick`, and an `event` that is not 0 if a context switch or a change of frequency came since
+    /// the last read, which spoils a difference of ticks. Two reads never merge or change places.
+    ReadTimestamp "read_timestamp" () -> Timestamp, [], KEEP;
+    /// The tick of `read_timestamp` alone, as a `u64` or as two words, the low one first.
+    ReadClock "read_clock" () -> Ints, [SCOPE], KEEP;
+    /// A hardware register, by its kind. Each lane gets the word of its own number, active or not.
+    ReadRegister "read_register" () -> U32, [REGISTER], KEEP, internal;
+    /// The value in lane `offset`, active or not. A constant offset is a direct access, any other an indirect one.
+    Region "region" (offset: Int, value: Data) -> Data, [], SUBGROUP, internal;
+    /// Reads the uniform variable that has this `bank`, at `base + offset` bytes.
+    LoadUniform "load_uniform" (offset: U32) -> Data, [BANK BASE], FUNCTION, internal;
 }

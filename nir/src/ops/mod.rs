@@ -10,7 +10,9 @@ mod typing;
 
 pub use alu::{AluOp, Port, Props, Size, Width};
 pub use deref::Deref;
-pub use index::{AtomicOp, Index, IndexKind, Precision, QuadDirection, ReduceOp, Scan, Scope, Semantics};
+pub use index::{
+    AtomicOp, HardwareRegister, Index, IndexKind, Precision, QuadDirection, ReduceOp, Scan, Scope, Semantics,
+};
 pub use intrinsic::{CustomId, Intrinsic, IntrinsicInfo, Operand};
 pub use lanes::Lanes;
 pub use tex::{Tex, TexOp, TexSrc};

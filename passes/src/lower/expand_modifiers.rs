@@ -51,7 +51,8 @@ fn expand_saturate(body: &mut Body, module: &mut Module, inst: InstId) -> Option
     let (mut data, srcs) = (body[inst], operands(body, inst));
     let shape = data.ty.column().filter(|_| data.flags.contains(Flags::SAT))?;
     data.flags.remove(Flags::SAT);
-    let unclamped = body.insert(inst, data, &plain_srcs(&srcs));
+    let unclamped = emit(body, inst, data.op, data.ty, &srcs);
+    body.set_data(unclamped, data);
     let [zero, one] = [0.0, 1.0].map(|limit| module.numeric(&Lanes::splat(shape, shape.scalar().encode_float(limit))));
     let clamp = nir::InstData::new(AluOp::Nclamp, data.ty).with_flags(data.flags);
     body.rewrite(inst, clamp, &plain_srcs(&[unclamped.into(), zero, one]));

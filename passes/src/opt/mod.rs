@@ -44,5 +44,6 @@ pub use peephole::{compact, fold_aggregate, fold_constants, propagate_copies, si
 pub use promote_locals::{promote, promote_locals};
 pub use restructure::restructure;
 pub use split_aggregates::split_aggregates;
+pub use trip_count::trip_count;
 pub use unroll::unroll;
 pub use vectorize::vectorize;

@@ -16,6 +16,11 @@ pub struct Trips {
     pub unrolled_size: usize,
 }
 
+/// How often a loop's back edge is taken at most, if constants settle that and it is no more than `max`.
+pub fn trip_count(body: &Body, module: &Module, nesting: &Nesting, id: ConstructId, max: usize) -> Option<usize> {
+    Trips::of(body, module, nesting, id, max).map(|trips| trips.repeats)
+}
+
 impl Trips {
     pub fn of(body: &Body, module: &Module, nesting: &Nesting, id: ConstructId, max: usize) -> Option<Self> {
         let [head, continue_part] = [0, 1].map(|region| body[id].regions[region]);

@@ -5,6 +5,7 @@ pub mod exits;
 pub mod floats;
 pub mod place;
 pub mod rewriter;
+pub mod scalars;
 pub mod ssa;
 
 use nir::{Arg, Body, Deref, InstData, InstId, Intrinsic, Jump, Known, Module, Note, Op, Src, TypeId, Value};

@@ -108,6 +108,7 @@ static ROWS: &[Row] = &[
     glsl(Glsl::InterpolateAtCentroid, Intrinsic::InterpolateAtCentroid, &[Src]),
     glsl(Glsl::InterpolateAtSample, Intrinsic::InterpolateAtSample, &[Src, Src]),
     glsl(Glsl::InterpolateAtOffset, Intrinsic::InterpolateAtOffset, &[Src, Src]),
+    row(Op::ReadClockKHR, Intrinsic::ReadClock, &[SCOPE]),
     row(Op::EmitVertex, Intrinsic::EmitVertex, &[]),
     row(Op::EndPrimitive, Intrinsic::EndPrimitive, &[]),
     row(Op::EmitStreamVertex, Intrinsic::EmitStreamVertex, &[Src]),

@@ -1,0 +1,49 @@
+//! Back ends for the nir shader IR, and a cycle-level cost model of their code.
+//!
+//! ```
+//! use nir_machine::{Options, Target, compile, mca::Report};
+//!
+//! let source = "
+//!     struct $Light [block] { color: f32x4 [offset=0] }
+//!     var @light: uniform $Light [set=0, binding=0]
+//!     var @x: input f32 [location=0]
+//!     var @y: output f32 [location=0]
+//!     entry vertex @main() {
+//!       %place = element @light, 0
+//!       %color = load %place
+//!       %x = load @x
+//!       %y = fmul %x, -%color.z
+//!       store @y, %y
+//!     }";
+//! let module = nir::text::parse(source, "light.nir")?;
+//! let program = compile(&module, Target::named("r600").unwrap(), &Options::default())?;
+//! assert!(program.to_string().contains("-CONST[0, 0].z"));
+//! assert!(Report::new(&program).cycles > 0.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod allocate;
+mod compile;
+mod copies;
+mod error;
+mod evaluate;
+mod listing;
+mod liveness;
+pub mod mca;
+mod program;
+mod schedule;
+mod select;
+mod target;
+mod targets;
+mod weights;
+
+pub use compile::{Options, compile};
+pub use error::Error;
+pub use evaluate::{EvaluateError, Memory, evaluate};
+pub use program::{File, Program, Usage};
+pub use target::Target;
+
+/// The binary form of Evergreen's ALU code.
+pub mod r600 {
+    pub use crate::targets::r600::{AluSource, AluWord, ClauseHeader, Kcache};
+}

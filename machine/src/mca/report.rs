@@ -1,0 +1,177 @@
+//! The cost of a whole shader: each block is simulated alone, and counted as often as it is taken to run.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
+use super::views::{Blame, Moments, Pressure, Stalls, Timeline};
+use super::{Stall, pipeline};
+use crate::{File, Program, Target, Usage};
+
+/// An estimate of what one wave of a shader costs. It displays as text; `{:#}` adds the timeline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// What it is for.
+    pub target: &'static Target,
+    /// The cycles of all blocks, each times its weight.
+    pub cycles: f64,
+    /// How many instructions run, by the same weights.
+    pub executed: f64,
+    /// Each block that has code.
+    pub blocks: Vec<BlockCost>,
+    /// Each loop, outer ones first.
+    pub loops: Vec<LoopCost>,
+    /// The cycles for which each unit is taken.
+    pub units: Vec<Share>,
+    /// The cycles in which nothing is dispatched, by cause, the worst first.
+    pub stalls: Vec<Share>,
+    /// The cycles in which each source line's instructions are dispatched or waited for, the dearest first.
+    pub lines: Vec<Share>,
+    /// The registers of each file.
+    pub registers: Vec<Usage>,
+    /// How many waves the registers leave room for, and how many there can be.
+    pub occupancy: (u32, u32),
+    /// Each instruction's way through the pipeline.
+    pub timeline: Vec<Moments>,
+}
+
+/// The cost of one block.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BlockCost {
+    /// Its number in the listing.
+    pub number: usize,
+    /// Its length.
+    pub instructions: usize,
+    /// The cycles of one run.
+    pub cycles: u64,
+    /// How often it is taken to run.
+    pub weight: f64,
+}
+
+/// The cost of one loop.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LoopCost {
+    /// The numbers of its blocks.
+    pub blocks: Range<usize>,
+    /// How often its body runs each time that it is entered.
+    pub trips: u32,
+    /// Whether constants settle that; if not, it is assumed.
+    pub is_counted: bool,
+    /// The cycles of one trip, inner loops included.
+    pub cycles_per_trip: f64,
+    /// Its part of the shader's cycles.
+    pub cycles: f64,
+}
+
+/// Some of the shader's cycles, and what they went to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Share {
+    /// A unit, the cause of a stall, or a source line.
+    pub name: String,
+    /// The cycles.
+    pub cycles: f64,
+}
+
+impl Report {
+    /// Simulates a program.
+    pub fn new(program: &Program) -> Self {
+        let (target, insts): (_, Vec<_>) = (program.target, program.insts().collect());
+        let homes = program.blocks.iter().enumerate().flat_map(|(number, block)| vec![number; block.insts.len()]);
+        let weights: Vec<f64> = homes.clone().map(|number| program.blocks[number].weight).collect();
+        let mut pressure = Pressure { weights: &weights, busy: vec![0.0; target.units.len()] };
+        let mut stalls = Stalls { weights: &weights, cycles: BTreeMap::new() };
+        let mut blame = Blame { cycles: vec![0; insts.len()], last_cycle: None };
+        let moments = |(block, text)| Moments { block, text, ..Moments::default() };
+        let mut timeline = Timeline(homes.zip(program.instructions()).map(moments).collect());
+        let (mut blocks, mut first) = (Vec::new(), 0);
+        for (number, block) in program.blocks.iter().enumerate().filter(|(_, block)| !block.insts.is_empty()) {
+            let sequence: Vec<usize> = (first..first + block.insts.len()).collect();
+            (first, blame.last_cycle) = (first + sequence.len(), None);
+            let cycles =
+                pipeline::run(target, &insts, &sequence, &mut [&mut pressure, &mut stalls, &mut blame, &mut timeline]);
+            blocks.push(BlockCost { number, instructions: sequence.len(), cycles, weight: block.weight });
+        }
+        let mut lines = IndexMap::<&str, f64>::new();
+        for (at, line) in insts.iter().enumerate().filter_map(|(at, inst)| Some((at, inst.line.as_deref()?))) {
+            *lines.entry(line).or_default() += blame.cycles[at] as f64 * weights[at];
+        }
+        let loop_cost = |it: &crate::program::Loop| {
+            let [start, end] =
+                [it.blocks.start, it.blocks.end].map(|at| blocks.partition_point(|block| block.number < at));
+            let (cycles, runs) = (total(&blocks[start..end]), program.blocks[it.blocks.start].weight);
+            let cycles_per_trip = if runs > 0.0 { cycles / runs } else { 0.0 };
+            LoopCost { blocks: it.blocks.clone(), trips: it.trips, is_counted: it.is_counted, cycles_per_trip, cycles }
+        };
+        Self {
+            target,
+            cycles: total(&blocks),
+            executed: weights.iter().sum(),
+            loops: program.loops.iter().map(loop_cost).collect(),
+            blocks,
+            units: target
+                .units
+                .iter()
+                .zip(pressure.busy)
+                .map(|(&name, cycles)| Share { name: name.into(), cycles })
+                .collect(),
+            stalls: dearest_first(stalls.cycles.into_iter().map(|(stall, cycles)| (describe(target, stall), cycles))),
+            lines: dearest_first(lines.into_iter().map(|(line, cycles)| (line.into(), cycles))),
+            registers: program.usage.clone(),
+            occupancy: (waves(program), target.registers.max_waves),
+            timeline: timeline.0,
+        }
+    }
+
+    /// The instructions that run in a cycle, on average.
+    pub fn instructions_per_cycle(&self) -> f64 {
+        self.executed / self.cycles.max(1.0)
+    }
+
+    /// The cycles in which nothing is dispatched.
+    pub fn stalled(&self) -> f64 {
+        self.stalls.iter().fold(0.0, |sum, stall| sum + stall.cycles)
+    }
+
+    /// What most of the time goes to, in a sentence.
+    pub fn bottleneck(&self) -> String {
+        let percent = |cycles: f64| (100.0 * cycles / self.cycles.max(1.0)).round();
+        let busiest = self.units.iter().max_by(|a, b| a.cycles.total_cmp(&b.cycles)).map_or("", |unit| &unit.name);
+        let dispatching = self.cycles - self.stalled();
+        let limit = match self.stalls.first() {
+            Some(worst) if worst.cycles > dispatching => {
+                format!("spends {}% of its cycles {}", percent(worst.cycles), worst.name)
+            }
+            _ => format!("is bound by its length, dispatching in {}% of its cycles", percent(dispatching)),
+        };
+        format!("One wave {limit}; its busiest unit is: {busiest}.")
+    }
+}
+
+fn total(blocks: &[BlockCost]) -> f64 {
+    blocks.iter().fold(0.0, |sum, block| sum + block.cycles as f64 * block.weight)
+}
+
+fn dearest_first(shares: impl Iterator<Item = (String, f64)>) -> Vec<Share> {
+    let mut shares: Vec<Share> = shares.map(|(name, cycles)| Share { name, cycles }).collect();
+    shares.sort_by(|a, b| b.cycles.total_cmp(&a.cycles));
+    shares
+}
+
+fn describe(target: &Target, stall: Stall) -> String {
+    match stall {
+        Stall::Operand(unit) => format!("waiting for operands from {}", target.units[unit]),
+        Stall::Busy(unit) => format!("waiting for room in {}", target.units[unit]),
+        Stall::Drain(unit) => format!("waiting at the ends of blocks for {}", target.units[unit]),
+    }
+}
+
+fn waves(program: &Program) -> u32 {
+    let registers = &program.target.registers;
+    let used = program.usage.iter().find(|usage| usage.file == File::Vector).map_or(0, |usage| usage.registers);
+    (registers.pool / used.max(1).next_multiple_of(registers.granule)).min(registers.max_waves)
+}

@@ -1,0 +1,97 @@
+//! Folds `fneg`, `fabs` and clamps to 0..=1 into modifiers, and products into the sums that read them.
+
+use nir::{AluOp, AttrsId, Body, Class, Flags, InstData, InstId, Module, Op, Props, Src, Value};
+
+use crate::util::SHAPE;
+use crate::util::floats::Floats;
+use crate::{Context, Outcome, PassResult};
+
+pub fn fold_modifiers(body: &mut Body, cx: &mut Context) -> PassResult {
+    let mut changed = false;
+    for inst in body.all_insts() {
+        let Op::Alu(op) = body[inst].op else { continue };
+        for (at, port) in op.ports().map_or(&[][..], |(inputs, _)| inputs).iter().enumerate() {
+            while port.class == Class::Float && fold_sign(body, inst, at).is_some() {
+                changed = true;
+            }
+        }
+        changed |= fold_saturate(body, cx.module, inst).is_some();
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
+
+/// The op of an instruction that does only what its op and its sources say.
+fn bare_op(body: &Body, inst: InstId) -> Option<AluOp> {
+    let is_bare = !body[inst].flags.intersects(Flags::SAT | Flags::NONUNIFORM) && body[inst].attrs == AttrsId::NONE;
+    if let (Op::Alu(op), true) = (body[inst].op, is_bare) { Some(op) } else { None }
+}
+
+fn fold_sign(body: &mut Body, user: InstId, at: usize) -> Option<()> {
+    let outer = body.srcs(user)[at];
+    let sign = outer.value.inst()?;
+    let op = bare_op(body, sign).filter(|op| matches!(op, AluOp::Fneg | AluOp::Fabs))?;
+    let mut src = body.srcs(sign)[0];
+    (src.abs, src.negate) = match (outer.abs, op) {
+        (true, _) | (_, AluOp::Fabs) => (true, outer.negate),
+        _ => (src.abs, src.negate == outer.negate),
+    };
+    src.swizzle = match (src.swizzle, outer.swizzle) {
+        (Some(first), Some(second)) => nir::Swizzle::new(second.lanes().map(|lane| first.lane(lane))),
+        (first, second) => first.or(second),
+    };
+    body.set_src(user, at, src);
+    if !body.is_used(sign) {
+        body.remove(sign);
+    }
+    Some(())
+}
+
+/// The clamp goes to the instruction that it reads if nothing else reads that, and else becomes `mov.sat`.
+fn fold_saturate(body: &mut Body, module: &Module, clamp: InstId) -> Option<()> {
+    bare_op(body, clamp).filter(|op| matches!(op, AluOp::Fclamp | AluOp::Nclamp))?;
+    let &[src, low, high] = body.srcs(clamp) else { return None };
+    let is_all = |limit: Src, number: f64| {
+        let lanes = module.lanes(limit.value).map(|lanes| lanes.modified(limit));
+        lanes.is_some_and(|lanes| lanes.iter().all(|bits| bits == Some(lanes.shape().scalar().encode_float(number))))
+    };
+    (is_all(low, 0.0) && is_all(high, 1.0)).then_some(())?;
+    let takes_it =
+        |&inst: &InstId| body.has_one_use(inst) && bare_op(body, inst).is_some_and(|op| !op.has(Props::MOVE));
+    match src.plain().and_then(Value::inst).filter(takes_it) {
+        Some(producer) => {
+            body.inherit_flags(producer.into(), Flags::SAT);
+            body.replace(clamp, producer.into());
+        }
+        None => {
+            let data = InstData::new(AluOp::Mov, body[clamp].ty).with_flags(body[clamp].flags | Flags::SAT);
+            body.rewrite(clamp, data, &[src]);
+        }
+    }
+    Some(())
+}
+
+pub fn fuse_multiply_add(body: &mut Body, cx: &mut Context) -> PassResult {
+    let mut changed = false;
+    if Floats::of(cx.module, cx.settings) == Floats::Fast {
+        for inst in body.all_insts() {
+            changed |= body.contains(inst) && (0..2).any(|at| fuse(body, inst, at).is_some());
+        }
+    }
+    Ok(Outcome::changed_if(changed, SHAPE))
+}
+
+fn fuse(body: &mut Body, sum: InstId, at: usize) -> Option<()> {
+    let Op::Alu(op @ (AluOp::Fadd | AluOp::Fsub)) = body[sum].op else { return None };
+    let mut terms = [body.srcs(sum)[0], body.srcs(sum)[1]];
+    terms[1].negate ^= op == AluOp::Fsub;
+    let product = terms[at].value.inst().filter(|_| terms[at].swizzle.is_none() && !terms[at].abs)?;
+    let is_inexact =
+        !(body[sum].flags | body[product].flags).contains(Flags::EXACT) && body[sum].attrs == AttrsId::NONE;
+    let is_own = body.has_one_use(product) && body.block_of(product) == body.block_of(sum);
+    (bare_op(body, product) == Some(AluOp::Fmul) && is_inexact && is_own).then_some(())?;
+    let mut srcs = [body.srcs(product)[0], body.srcs(product)[1], terms[1 - at]];
+    srcs[0].negate ^= terms[at].negate;
+    body.rewrite(sum, InstData::new(AluOp::Ffma, body[sum].ty).with_flags(body[sum].flags), &srcs);
+    body.remove(product);
+    Some(())
+}
