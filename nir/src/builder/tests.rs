@@ -71,7 +71,7 @@ fn texture_sources_come_in_any_order_and_flags_go_where_they_may() {
         Ok(())
     });
     assert!(
-        text.contains("tex.sample texture=@0, coord=%0, lod=0.0") && text.contains("%red: f32 = mov.exact %1.x"),
+        text.contains("tex.sample texture=@1, coord=%0, lod=0.0") && text.contains("%red: f32 = mov.exact %1.x"),
         "{text}"
     );
 }
