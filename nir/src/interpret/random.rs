@@ -43,7 +43,10 @@ impl Mood {
     ];
 
     pub fn of(seed: u64) -> Self {
-        Self::ALL[(seed % Self::ALL.len() as u64) as usize]
+        let count = Self::ALL.len() as u64;
+        let mood = Self::ALL[(seed % count) as usize];
+        // Gentle slopes keep derivatives defined, and steep ones make the lanes of a quad part ways.
+        if seed / count % 2 == 1 { Self { slope: 2.0 * (mood.floats.1 - mood.floats.0), ..mood } } else { mood }
     }
 
     /// The bits of an input. A float also moves with the pixel's place in its quad.
