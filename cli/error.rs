@@ -24,6 +24,9 @@ pub enum Error {
     /// The input is text that cannot be read.
     #[error(transparent)]
     Parse(#[from] ParseError),
+    /// The input is WGSL that cannot be compiled; this is naga's report.
+    #[error("{}", .0.trim_end())]
+    Wgsl(String),
     /// The input breaks a rule of the IR.
     #[error("invalid module: {0}")]
     Invalid(#[from] ValidateError),

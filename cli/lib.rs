@@ -19,11 +19,15 @@ mod optimizer;
 mod reduce;
 #[cfg(feature = "tools")]
 pub mod tool;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 pub use check::Check;
 pub use error::Error;
 pub use optimizer::{Format, Optimizer, Options, optimize};
 pub use reduce::reduce;
+#[cfg(feature = "wgsl")]
+pub use wgsl::compile_wgsl;
 pub use {nir, nir_passes as passes, nir_spirv as spirv};
 
 /// The manual's code is compiled and run with the doc tests.
@@ -32,4 +36,5 @@ pub use {nir, nir_passes as passes, nir_spirv as spirv};
 #[doc = include_str!("../docs/call-graph.md")]
 #[doc = include_str!("../docs/rules.md")]
 #[doc = include_str!("../docs/specialization.md")]
+#[cfg_attr(feature = "wgsl", doc = include_str!("../docs/embedding.md"))]
 struct Manual;

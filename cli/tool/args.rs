@@ -8,9 +8,10 @@ use std::path::PathBuf;
 use clap::{ColorChoice, Parser, ValueEnum};
 use nir_passes::{Registry, SpecValue, Specialization};
 
+use super::emit::Emit;
 use super::failure::Failure;
 use super::spirv_opt;
-use crate::{Format, Options};
+use crate::Options;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,16 +26,19 @@ Exit status: 0 on success, 1 for a refused input, 2 for a wrong command line.";
 #[derive(Debug, Parser)]
 #[command(version, after_help = EXAMPLES, arg_required_else_help = true, args_override_self = true)]
 pub(super) struct Args {
-    /// SPIR-V or text; `-` is standard input. With --out-dir, also folders and @LIST files
+    /// SPIR-V, text or *.wgsl; `-` is standard input. With --out-dir, also folders and @LIST files
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// Where to write: *.spv is SPIR-V, *.nir is text, any other name or `-` takes the input's kind
     /// [default: text on standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// The kind of output, whatever its name: spirv or text
-    #[arg(long, value_name = "KIND", value_parser = parse_format)]
-    pub emit: Option<Format>,
+    /// The kind of output, whatever its name
+    #[arg(long, value_name = "KIND")]
+    pub emit: Option<Emit>,
+    /// Print a script that completes flags in this shell, and exit
+    #[arg(long, value_name = "SHELL")]
+    pub completions: Option<clap_complete::Shell>,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
@@ -121,14 +125,6 @@ pub(super) struct Args {
 pub(super) enum Style {
     Text,
     Json,
-}
-
-fn parse_format(word: &str) -> Result<Format, &'static str> {
-    match word {
-        "spirv" | "spv" => Ok(Format::Spirv),
-        "text" | "nir" => Ok(Format::Text),
-        _ => Err("the kinds are `spirv` and `text`"),
-    }
 }
 
 fn parse_spec(pair: &str) -> Result<(u32, SpecValue), String> {

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use nir_passes::{Listener, Outcome, PassError, PassRun};
 
+use super::emit::Emit;
 use super::failure::Failure;
 use super::job::Job;
-use crate::Format;
 
 /// Remembers which pass is running.
 #[derive(Default)]
@@ -30,7 +30,7 @@ impl Job<'_> {
     pub(super) fn guard<T>(
         &self,
         input: &Path,
-        format: Format,
+        format: Emit,
         work: impl FnOnce(&RunningPass) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let running = RunningPass::default();
@@ -48,7 +48,7 @@ impl Job<'_> {
     }
 
     /// A command line that does the same to this one input, and keeps no output.
-    fn command(&self, input: &Path, format: Format) -> String {
+    fn command(&self, input: &Path, format: Emit) -> String {
         let (args, program) = (self.args, std::env::args_os().next().unwrap_or_default());
         let mut words = vec![program.to_string_lossy().into_owned(), format!("--passes={}", self.optimizer.pipeline())];
         words.extend(args.skip_pass.iter().map(|pass| format!("--skip-pass={pass}")));
@@ -57,7 +57,7 @@ impl Job<'_> {
             (args.for_size, "--for-size"),
             (args.strict_float, "--strict-float"),
             (args.check, "--check"),
-            (format == Format::Spirv, "--emit=spirv"),
+            (format == Emit::Spirv, "--emit=spirv"),
         ];
         words.extend(flags.into_iter().filter(|&(is_on, _)| is_on).map(|(_, flag)| flag.to_owned()));
         words.push(input.to_string_lossy().into_owned());

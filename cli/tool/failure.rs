@@ -36,6 +36,7 @@ impl Failure {
     pub fn of_input(name: &str, error: Error) -> Self {
         match error {
             Error::Parse(error) => Self::Parse(error),
+            Error::Wgsl(report) => Self::Refused(report.trim_start_matches("error: ").trim_end().to_owned()),
             error => Self::Refused(format!("{name}: {error}")),
         }
     }

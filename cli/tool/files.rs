@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
-use crate::Format;
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 const MAX_LINKS: usize = 40;
@@ -15,17 +14,15 @@ pub(super) fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// The format that a file's name asks for.
-pub(super) fn named_format(path: &Path) -> Option<Format> {
-    let named = |format: &Format| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension(*format)));
-    [Format::Spirv, Format::Text].into_iter().find(named)
-}
-
-pub(super) fn extension(format: Format) -> &'static str {
-    match format {
-        Format::Spirv => "spv",
-        Format::Text => "nir",
+/// Reads a shader; WGSL comes back as SPIR-V.
+pub(super) fn read_shader(path: &Path) -> Result<Vec<u8>, Failure> {
+    #[cfg(feature = "wgsl")]
+    if super::emit::is_wgsl(path) {
+        let name = path.to_string_lossy();
+        let words = crate::compile_wgsl(&read_text(path)?, &name).map_err(|error| Failure::of_input(&name, error))?;
+        return Ok(words.into_iter().flat_map(u32::to_le_bytes).collect());
     }
+    read(path)
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, Failure> {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::args::Args;
+use super::emit::{Emit, is_wgsl};
 use super::failure::Failure;
 use super::files;
 
@@ -25,11 +26,12 @@ pub(super) fn plan(args: &Args, out_dir: &Path) -> Result<Vec<Task>, Failure> {
         }
     }
     if tasks.is_empty() {
-        return Err(Failure::Refused("the inputs hold no *.spv or *.nir file".into()));
+        return Err(Failure::Refused("the inputs hold no *.spv, *.nir or *.wgsl file".into()));
     }
-    if let Some(format) = args.emit {
-        for task in tasks.iter_mut().filter(|task| files::named_format(&task.output) != Some(format)) {
-            task.output.set_extension(files::extension(format));
+    for task in &mut tasks {
+        let kind = args.emit.or(is_wgsl(&task.input).then_some(Emit::Spirv));
+        if let Some(kind) = kind.filter(|&kind| Emit::named(&task.output) != Some(kind)) {
+            task.output.set_extension(kind.extension());
         }
     }
     check_clashes(&tasks)?;
@@ -53,7 +55,7 @@ fn add(input: &Path, out_dir: &Path, tasks: &mut Vec<Task>) -> Result<(), Failur
     let walk = WalkDir::new(input).min_depth(1).sort_by_file_name().into_iter();
     for entry in walk.filter_entry(|entry| !(entry.file_type().is_dir() && is_out_dir(entry.path()))) {
         let entry = entry.map_err(|error| Failure::io("list", input, error))?;
-        if !entry.file_type().is_dir() && files::named_format(entry.path()).is_some() {
+        if !entry.file_type().is_dir() && (Emit::named(entry.path()).is_some() || is_wgsl(entry.path())) {
             let output = out_dir.join(entry.path().strip_prefix(input).unwrap_or(entry.path()));
             tasks.push(Task { input: entry.into_path(), output });
         }

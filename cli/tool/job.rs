@@ -13,8 +13,10 @@ use nir_spirv::Edits;
 
 use super::args::Args;
 use super::crash::RunningPass;
+use super::emit::{Emit, is_wgsl};
 use super::failure::Failure;
 use super::files;
+use super::html::Page;
 use crate::{Error, Format, Optimizer};
 
 pub(super) struct Job<'a> {
@@ -72,15 +74,21 @@ impl Job<'_> {
     /// With no output, text goes to standard output. Warnings and what listeners print go to the log.
     pub fn run(&self, input: &Path, output: Option<&Path>, log: &mut dyn Write) -> Result<Done, Failure> {
         let name = if files::is_standard(input) { "<stdin>".into() } else { input.to_string_lossy() };
-        let bytes = files::read(input)?;
+        if output.is_some_and(is_wgsl) {
+            return Err(Failure::usage("WGSL cannot be written; name the output *.spv or *.nir"));
+        }
+        let bytes = files::read_shader(input)?;
         if bytes.is_empty() {
             return Err(Failure::Refused(format!("{name}: the input is empty")));
         }
         if Format::of(&bytes) != Format::Spirv && self.args.spirv_opt.edits() != Edits::default() {
             return Err(Failure::Refused(format!("{name}: the --strip-* and *-spec-const* flags need SPIR-V input")));
         }
-        let implied = output.map_or(Format::Text, |output| files::named_format(output).unwrap_or(Format::of(&bytes)));
+        let implied = output.map_or(Emit::Text, |output| Emit::named(output).unwrap_or(Format::of(&bytes).into()));
         let format = self.args.emit.unwrap_or(implied);
+        if self.args.check && !matches!(format, Emit::Spirv | Emit::Text) {
+            return Err(Failure::usage("--check needs a shader as the output"));
+        }
         let (bytes, done) = self.guard(input, format, |running| {
             let converted = self.convert(&bytes, &name, format, running, SharedLog(&RefCell::new(&mut *log)));
             let (output, done) = converted.map_err(|error| Failure::of_input(&name, error))?;
@@ -89,7 +97,7 @@ impl Job<'_> {
             }
             Ok((output, done))
         })?;
-        if format == Format::Spirv {
+        if format == Emit::Spirv {
             self.args.spirv_opt.check_limits(&name, &bytes)?;
         }
         files::write(output.unwrap_or(Path::new("-")), &bytes)?;
@@ -100,7 +108,7 @@ impl Job<'_> {
         &self,
         input: &[u8],
         name: &str,
-        format: Format,
+        format: Emit,
         mut running: &RunningPass,
         mut log: SharedLog,
     ) -> Result<(Vec<u8>, Done), Error> {
@@ -114,10 +122,14 @@ impl Job<'_> {
         done.reading = start.elapsed();
 
         let (mut filters, mut watchers) = (self.filters(log), self.watchers(log));
+        let mut page = Page::default();
         let filter_count = filters.len();
         let mut listeners: Vec<&mut dyn Listener> =
             filters.iter_mut().chain(&mut watchers).map(|listener| &mut **listener as _).collect();
         listeners.push(&mut running);
+        if format == Emit::Html {
+            listeners.insert(filter_count, &mut page);
+        }
         if args.time_passes || args.stats.is_some() {
             listeners.push(&mut done.statistics);
         }
@@ -127,9 +139,12 @@ impl Job<'_> {
         done.optimizing = start.elapsed() - done.reading;
 
         let output = match format {
-            Format::Text if args.print_divergence => print_divergence(&module).into_bytes(),
-            Format::Text => nir::text::print(&module).into_bytes(),
-            Format::Spirv => {
+            Emit::Text if args.print_divergence => print_divergence(&module).into_bytes(),
+            Emit::Reflect => super::reflect::to_json(&module).into_bytes(),
+            Emit::Dot => nir::text::print_dot(&module).into_bytes(),
+            Emit::Html => page.render(name).into_bytes(),
+            Emit::Text => nir::text::print(&module).into_bytes(),
+            Emit::Spirv => {
                 // The writer cannot do without the passes that prepare for it, so no filter sees those.
                 let words = self.optimizer.to_spirv(&mut module, &mut listeners[filter_count..])?;
                 words.into_iter().flat_map(u32::to_le_bytes).collect()

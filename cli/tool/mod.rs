@@ -4,14 +4,17 @@ mod args;
 mod batch;
 mod check;
 mod crash;
+mod emit;
 mod failure;
 mod files;
+mod html;
 mod inputs;
 mod job;
 mod json;
 mod mca;
 mod reduce;
 mod reference;
+mod reflect;
 mod run;
 mod spirv_opt;
 mod tables;
@@ -22,8 +25,9 @@ use std::process::ExitCode;
 
 use nir_passes::Registry;
 
-use crate::{Format, Optimizer};
+use crate::Optimizer;
 use args::Args;
+use emit::Emit;
 use failure::Failure;
 use job::Job;
 pub use mca::mca_main;
@@ -42,6 +46,11 @@ pub fn main(registry: Registry) -> ExitCode {
 }
 
 fn run(args: &Args, registry: Registry) -> Result<(), Failure> {
+    if let Some(shell) = args.completions {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut <Args as clap::CommandFactory>::command(), "nir-opt", &mut script);
+        return files::print(script);
+    }
     if args.list_passes {
         return files::print(reference::pass_list(&registry));
     }
@@ -64,7 +73,7 @@ fn run(args: &Args, registry: Registry) -> Result<(), Failure> {
 
 fn run_one(job: &Job, input: &Path) -> Result<(), Failure> {
     let output = job.args.output.as_deref();
-    if output.is_none() && job.args.emit == Some(Format::Spirv) && io::stdout().is_terminal() {
+    if output.is_none() && job.args.emit == Some(Emit::Spirv) && io::stdout().is_terminal() {
         return Err(Failure::usage("SPIR-V is binary; write it with `-o FILE` or into a pipe"));
     }
     let done = job.run(input, output, &mut io::LineWriter::new(io::stderr()))?;

@@ -13,6 +13,7 @@ use nir_passes::Registry;
 use wait_timeout::ChildExt;
 
 use super::crash::shell_word;
+use super::emit::Emit;
 use super::failure::Failure;
 use super::files;
 use super::run::read_module;
@@ -56,7 +57,7 @@ pub fn reduce_main(registry: Registry) -> ExitCode {
 struct Tester<'a> {
     args: &'a Args,
     optimizer: Optimizer,
-    format: Format,
+    format: Emit,
     folder: tempfile::TempDir,
 }
 
@@ -73,10 +74,10 @@ fn run(args: &Args, registry: Registry) -> Result<(), Failure> {
     }
     let optimizer = Optimizer::with_registry(&Options::with_passes(""), registry).map_err(Failure::usage)?;
     let module = read_module(&optimizer, &args.input)?;
-    let own_format = Format::of(&files::read(&args.input)?);
-    let beside = || args.input.with_extension(format!("reduced.{}", files::extension(own_format)));
+    let own_format = Emit::from(Format::of(&files::read(&args.input)?));
+    let beside = || args.input.with_extension(format!("reduced.{}", own_format.extension()));
     let output = args.output.clone().unwrap_or_else(beside);
-    let format = files::named_format(&output).unwrap_or(own_format);
+    let format = Emit::named(&output).unwrap_or(own_format);
     let folder = tempfile::tempdir().map_err(|error| Failure::io("create", Path::new("a temporary folder"), error))?;
     let tester = Tester { args, optimizer, format, folder };
 
@@ -108,7 +109,7 @@ fn size(module: &Module) -> usize {
 
 impl Tester<'_> {
     fn encode(&self, module: &Module) -> Result<Vec<u8>, Failure> {
-        if self.format == Format::Text {
+        if self.format == Emit::Text {
             return Ok(nir::text::print(module).into_bytes());
         }
         let words = self.optimizer.to_spirv(&mut module.clone(), &mut []);
@@ -121,7 +122,7 @@ impl Tester<'_> {
     }
 
     fn try_test(&self, shader: &[u8]) -> io::Result<Ending> {
-        let path = self.folder.path().join("shader").with_extension(files::extension(self.format));
+        let path = self.folder.path().join("shader").with_extension(self.format.extension());
         fs::write(&path, shader)?;
         let (test, word) = (&self.args.test, shell_word(&path.to_string_lossy()));
         let line = if test.contains("{}") { test.replace("{}", &word) } else { format!("{test} {word}") };

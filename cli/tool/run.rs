@@ -82,7 +82,7 @@ pub fn run_main(registry: Registry) -> ExitCode {
 
 pub(super) fn read_module(reader: &Optimizer, path: &Path) -> Result<Module, Failure> {
     let name = if files::is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
-    let bytes = files::read(path)?;
+    let bytes = files::read_shader(path)?;
     if bytes.is_empty() {
         return Err(Failure::Refused(format!("{name}: the input is empty")));
     }

@@ -18,6 +18,7 @@ mod macros;
 mod module;
 mod opaque;
 mod ops;
+pub mod reflect;
 mod substitute;
 pub mod text;
 mod types;

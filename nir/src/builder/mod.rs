@@ -102,6 +102,15 @@ impl Module {
         function: FuncId,
         build: impl FnOnce(&mut Builder, &[Value]) -> Result<(), BuildError>,
     ) -> Result<(), BuildError> {
+        self.try_build(function, build)
+    }
+
+    /// As [`Self::build`], for a front end that has errors of its own.
+    pub fn try_build<E: From<BuildError>>(
+        &mut self,
+        function: FuncId,
+        build: impl FnOnce(&mut Builder, &[Value]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let Function { ref params, result, .. } = self[function];
         let mut body = Body::new(params);
         let params: Vec<Value> = body.params().map(Value::from).collect();
@@ -110,7 +119,7 @@ impl Module {
         builder.result = Some(result);
         build(&mut builder, &params)?;
         builder.finish_function(result)?;
-        crate::validate_function(self, function, &body)?;
+        crate::validate_function(self, function, &body).map_err(BuildError::from)?;
         self[function].body = Some(Box::new(body));
         Ok(())
     }

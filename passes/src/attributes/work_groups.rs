@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use nir::{AluOp, Arg, Attr, AttrsId, Body, Deref, Entry, FuncId, Known, Module, Op, SpecKind, Stage, Value};
+use nir::{Arg, Attr, AttrsId, Body, Deref, Entry, FuncId, Known, Module, Op, Stage, Value};
 
 use super::{Attribute, Direction, Solution};
 use crate::{ModuleContext, Outcome, PassResult, Preserved};
@@ -29,25 +29,8 @@ fn is_work_group_size(module: &Module, attrs: AttrsId) -> bool {
 }
 
 pub(crate) fn declared_size(module: &Module, kernel: FuncId) -> Option<[u32; 3]> {
-    let known = |value: Value| module.bits(value)?.try_into().ok();
-    // A specialization constant that stands for the size overrides what every kernel declares.
-    let lanes: Option<Vec<u32>> = match module.specs().find(|&spec| is_work_group_size(module, module[spec].attrs)) {
-        Some(spec) => match &module[spec].kind {
-            SpecKind::Expr(data, srcs) if data.op == Op::Alu(AluOp::Construct) => {
-                srcs.iter().map(|src| known(src.plain()?)).collect()
-            }
-            _ => None,
-        },
-        None => {
-            let number = |arg: &Arg| match *arg {
-                Arg::Number(number) => Some(number),
-                Arg::Value(value) => known(value),
-                _ => None,
-            };
-            module[module[kernel].attrs].get(Known::WorkGroupSize)?.iter().map(number).collect()
-        }
-    };
-    lanes?.try_into().ok()
+    let [x, y, z] = module.work_group_size(kernel)?.map(|extent| extent.value.filter(|_| extent.is_fixed));
+    Some([x?, y?, z?])
 }
 
 /// The attributes of this kind that a function's author wrote, and that were not inferred.

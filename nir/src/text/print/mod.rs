@@ -9,6 +9,7 @@ macro_rules! put {
 
 mod code;
 mod declarations;
+mod dot;
 mod inst;
 mod names;
 mod types;
@@ -21,6 +22,7 @@ use slotmap::SecondaryMap;
 use super::lexer::{Sigil, is_word, quote};
 use crate::{Body, ConstId, FuncId, InstId, LocationId, Module, VarId};
 use code::Layout;
+pub use dot::print_dot;
 use names::Namer;
 
 /// The text of a module.

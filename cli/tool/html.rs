@@ -1,0 +1,50 @@
+//! One page that steps through a pipeline.
+
+use std::time::Duration;
+
+use nir::Module;
+use nir_passes::{Listener, Outcome, PassError, PassRun};
+use serde_json::{Value as Json, json};
+use similar::{DiffTag, TextDiff};
+
+/// After this long, the search for the shortest diff settles for a longer one.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// Keeps, for each pass that changes something, the edits that lead to its text.
+#[derive(Default)]
+pub(super) struct Page {
+    text: String,
+    steps: Vec<Json>,
+}
+
+impl Page {
+    fn add(&mut self, pass: &str, unit: &str, module: &Module) {
+        let text = nir::text::print(module);
+        let lines: Vec<&str> = text.split_terminator('\n').collect();
+        let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&self.text, &text);
+        let changes = diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
+        let edits: Json = changes.map(|(_, old, new)| json!([new.start, old.len(), lines[new]])).collect();
+        let count: usize = module.bodies().map(|(_, body)| body.inst_count()).sum();
+        self.steps.push(json!({ "pass": pass, "unit": unit, "count": count, "edits": edits }));
+        self.text = text;
+    }
+
+    pub fn render(&self, title: &str) -> String {
+        // With no `<` in it, nothing in the data can end its element.
+        let data = json!({ "title": title, "steps": self.steps }).to_string().replace('<', r"\u003c");
+        include_str!("page.html").replace("{data}", &data)
+    }
+}
+
+impl Listener for Page {
+    fn pipeline_start(&mut self, module: &Module) {
+        self.add("input", "", module);
+    }
+
+    fn after_pass(&mut self, run: &PassRun, outcome: Outcome) -> Result<(), PassError> {
+        if outcome.is_changed() {
+            self.add(run.pass, &run.unit.describe(run.module), run.module);
+        }
+        Ok(())
+    }
+}
