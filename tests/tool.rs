@@ -66,7 +66,7 @@ fn a_wrong_command_line_exits_2() {
         ("k.nir k.nir", "needs `--out-dir DIR`"),
         ("k.nir --frobnicate", "--frobnicate"),
         ("k.nir -O3", "there is no `-O3`"),
-        ("k.nir --emit=elf", "the kinds are"),
+        ("k.nir --emit=elf", "possible values: spirv, text"),
         ("k.nir --passes=infer-efects", "did you mean `infer-effects`?"),
         ("k.nir --skip-pass=infer-efects", "did you mean `infer-effects`?"),
         ("k.nir --print-after=O", "`O` is not the name of one pass"),
