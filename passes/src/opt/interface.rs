@@ -1,6 +1,6 @@
 //! The one pass that changes a module's interface.
 
-use nir::{Arg, Entry, FuncId, Known, Mode, Module, Value, Variable};
+use nir::{Arg, Body, Entry, FuncId, Intrinsic, Known, Mode, Module, Value, Variable};
 use slotmap::SecondaryMap;
 
 use super::globals::args;
@@ -13,8 +13,15 @@ pub fn strip_unused_interface(cx: &mut ModuleContext) -> PassResult {
     let read = module.bodies().flat_map(|(_, body)| body.unordered_insts().flat_map(|inst| body.srcs(inst)));
     let used =
         named.chain(module.variables().filter_map(|(_, variable)| variable.init)).chain(read.map(|src| src.value));
-    let needed: SecondaryMap<_, ()> =
-        module.variables().filter(|(_, variable)| matters_unused(module, variable)).map(|(id, _)| (id, ())).collect();
+    // A lowered load names its buffer by number, so that any of them may be in use.
+    let is_lowered = |body: &Body| body.unordered_insts().any(|inst| body[inst].op == Intrinsic::LoadUniform.into());
+    let has_banks = module.bodies().any(|(_, body)| is_lowered(body));
+    let is_bank = |variable: &Variable| has_banks && matches!(variable.mode(), Mode::Uniform | Mode::PushConstant);
+    let needed: SecondaryMap<_, ()> = module
+        .variables()
+        .filter(|(_, variable)| is_bank(variable) || matters_unused(module, variable))
+        .map(|(id, _)| (id, ()))
+        .collect();
     let mut kept = needed.clone();
     kept.extend(used.filter_map(|value| if let Value::Var(id) = value { Some((id, ())) } else { None }));
 

@@ -32,7 +32,7 @@ pub fn print(module: &Module) -> String {
     printer.out
 }
 
-/// As [`print`], with a comment after each instruction for which `comment` gives one.
+/// As [`print()`], with a comment after each instruction for which `comment` gives one.
 pub fn print_with(module: &Module, comment: impl Fn(FuncId, InstId) -> Option<String>) -> String {
     let mut printer = Printer { comment: Some(&comment), ..Printer::new(module) };
     printer.module();
