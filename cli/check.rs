@@ -66,6 +66,8 @@ impl Optimizer {
         filters: &mut [&mut dyn Listener],
     ) -> Result<Check, Error> {
         nir::validate(optimized)?;
+        let original = &mut original.clone();
+        self.edits.apply(original)?;
         let mut options = CompareOptions::default();
         options.exact_floats = self.settings.strict_float;
         let verdict = compare(original, optimized, &options);

@@ -2,16 +2,23 @@
 //!
 //! One call takes SPIR-V words to optimized words:
 //!
-//! ```no_run
-//! # fn main() -> Result<(), nir_opt::Error> {
-//! # let words: Vec<u32> = Vec::new();
-//! let optimized = nir_opt::optimize(&words, &nir_opt::Options::default())?;
-//! # Ok(())
-//! # }
+//! ```
+//! use nir_opt::Options;
+//!
+//! # let text = "fn @unused() {}\nentry kernel @main() {}";
+//! # let words = nir_opt::spirv::write(&nir_opt::nir::text::parse(text, "shader.nir")?)?;
+//! let optimized: Vec<u32> = nir_opt::optimize(&words, &Options::for_speed().strip_debug(true))?;
+//! assert!(optimized.len() < words.len());
+//! # Ok::<(), nir_opt::Error>(())
 //! ```
 //!
-//! An [`Optimizer`] serves many modules on many threads, and offers each stage by itself.
-//! Without the default feature `tools`, this crate has no command-line dependency.
+//! An [`Optimizer`] serves many modules on many threads, takes files and built modules too, and offers each stage by
+//! itself. The IR, the passes and the SPIR-V reader and writer are re-exported as [`nir`], [`passes`] and [`spirv`].
+//!
+//! | Feature, on by default | Adds |
+//! | --- | --- |
+//! | `tools` | the command line |
+//! | `wgsl` | WGSL input, through naga |
 
 mod check;
 mod error;
@@ -34,6 +41,7 @@ pub use {nir, nir_passes as passes, nir_spirv as spirv};
 #[cfg(all(doctest, feature = "tools"))]
 #[doc = include_str!("../docs/writing-a-pass.md")]
 #[doc = include_str!("../docs/call-graph.md")]
+#[doc = include_str!("../docs/builder.md")]
 #[doc = include_str!("../docs/rules.md")]
 #[doc = include_str!("../docs/specialization.md")]
 #[cfg_attr(feature = "wgsl", doc = include_str!("../docs/embedding.md"))]

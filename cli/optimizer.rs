@@ -1,9 +1,8 @@
-//! The stages in their order: read, validate, optimize, prepare, write.
+//! The stages in their order: read, strip and specialize, optimize, prepare, write.
 
 use nir::Module;
 use nir_passes::listeners::VerifyEach;
 use nir_passes::{Listener, Pipeline, Registry, Report, Settings, Specialization};
-use nir_spirv::Edits;
 
 use crate::Error;
 
@@ -17,9 +16,28 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
 pub struct Options {
     passes: String,
     edits: Edits,
-    specialization: Specialization,
     settings: Settings,
     verify_each: bool,
+}
+
+/// What is changed before any pass.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Edits {
+    strips_debug: bool,
+    strips_non_semantic: bool,
+    pub specialization: Specialization,
+}
+
+impl Edits {
+    pub fn apply(&self, module: &mut Module) -> Result<(), Error> {
+        if self.strips_non_semantic {
+            nir_spirv::strip_non_semantic(module);
+        }
+        if self.strips_debug {
+            nir_spirv::strip_debug(module);
+        }
+        Ok(self.specialization.apply(module)?)
+    }
 }
 
 impl Options {
@@ -35,25 +53,28 @@ impl Options {
 
     /// Runs a pipeline such as `inline,fixpoint(cse,dce)`, which may be empty.
     pub fn with_passes(passes: impl Into<String>) -> Self {
-        Self {
-            passes: passes.into(),
-            edits: Edits::default(),
-            specialization: Specialization::new(),
-            settings: Settings::default(),
-            verify_each: false,
-        }
+        Self { passes: passes.into(), edits: Edits::default(), settings: Settings::default(), verify_each: false }
     }
 
-    /// What to strip from a SPIR-V input, or to specialize in it, before any pass.
+    /// Whether names, sources, lines and debug information are dropped. `DebugPrintf` stays.
     #[must_use]
-    pub fn edits(self, edits: Edits) -> Self {
-        Self { edits, ..self }
+    pub fn strip_debug(mut self, on: bool) -> Self {
+        self.edits.strips_debug = on;
+        self
     }
 
-    /// The specialization constants to freeze in each module that is read.
+    /// Whether non-semantic instructions, and the decorations that only describe the HLSL source, are dropped.
     #[must_use]
-    pub fn specialize(self, specialization: Specialization) -> Self {
-        Self { specialization, ..self }
+    pub fn strip_non_semantic(mut self, on: bool) -> Self {
+        self.edits.strips_non_semantic = on;
+        self
+    }
+
+    /// What to do to the specialization constants before any pass.
+    #[must_use]
+    pub fn specialize(mut self, specialization: Specialization) -> Self {
+        self.edits.specialization = specialization;
+        self
     }
 
     /// Whether the passes prefer smaller code to faster code.
@@ -105,8 +126,7 @@ impl Format {
 #[derive(Clone, Debug)]
 pub struct Optimizer {
     registry: Registry,
-    edits: Edits,
-    pub(crate) specialization: Specialization,
+    pub(crate) edits: Edits,
     pipeline: Pipeline,
     pub(crate) prepare: Pipeline,
     pub(crate) settings: Settings,
@@ -122,8 +142,8 @@ impl Optimizer {
     /// An optimizer that knows these passes and intrinsics.
     pub fn with_registry(options: &Options, registry: Registry) -> Result<Self, Error> {
         let (pipeline, prepare) = (registry.parse(&options.passes)?, registry.parse("prepare")?);
-        let Options { edits, specialization, settings, verify_each, .. } = options.clone();
-        Ok(Self { registry, edits, specialization, pipeline, prepare, settings, verify_each })
+        let Options { edits, settings, verify_each, .. } = options.clone();
+        Ok(Self { registry, edits, pipeline, prepare, settings, verify_each })
     }
 
     /// The passes that [`Self::run`] runs.
@@ -133,34 +153,47 @@ impl Optimizer {
 
     /// Reads, optimizes and writes SPIR-V.
     pub fn optimize(&self, words: &[u32]) -> Result<Vec<u32>, Error> {
-        let mut module = nir_spirv::read_with(words, &self.edits)?;
-        self.specialization.apply(&mut module)?;
-        self.run(&mut module, &mut [])?;
-        self.to_spirv(&mut module, &mut [])
+        self.optimize_module(nir_spirv::read(words)?)
     }
 
-    /// Reads, validates and specializes SPIR-V or text. Errors in text show `name` as their file.
+    /// As [`Self::optimize`], from the bytes of one file to those of another.
+    pub fn optimize_bytes(&self, bytes: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(nir_spirv::to_bytes(&self.optimize_module(nir_spirv::read_bytes(bytes)?)?))
+    }
+
+    /// Optimizes a valid module, such as one that was read or built, and writes it as SPIR-V.
+    pub fn optimize_module(&self, mut module: Module) -> Result<Vec<u32>, Error> {
+        self.run(&mut module)?;
+        self.write(&mut module)
+    }
+
+    /// Reads and validates SPIR-V or text. Errors in text show `name` as their file.
     pub fn read(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
-        let mut module = self.read_unspecialized(bytes, name)?;
-        self.specialization.apply(&mut module)?;
-        Ok(module)
-    }
-
-    pub(crate) fn read_unspecialized(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
         if Format::of(bytes) == Format::Spirv {
-            return Ok(nir_spirv::read_bytes_with(bytes, &self.edits)?);
+            return Ok(nir_spirv::read_bytes(bytes)?);
         }
         let text = str::from_utf8(bytes).map_err(|error| Error::UnknownFormat { offset: error.valid_up_to() })?;
         Ok(nir::text::parse_with(text, name, self.registry.intrinsics())?)
     }
 
-    /// Runs the passes on a valid module.
-    pub fn run(&self, module: &mut Module, listeners: &mut [&mut dyn Listener]) -> Result<Report, Error> {
+    /// Strips and specializes a valid module as the options say, and runs the passes.
+    pub fn run(&self, module: &mut Module) -> Result<Report, Error> {
+        self.run_with(module, &mut [])
+    }
+
+    /// As [`Self::run`], while listeners watch.
+    pub fn run_with(&self, module: &mut Module, listeners: &mut [&mut dyn Listener]) -> Result<Report, Error> {
+        self.edits.apply(module)?;
         self.run_pipeline(&self.pipeline, module, listeners)
     }
 
     /// Runs the `prepare` pipeline on a valid module, and writes it as SPIR-V.
-    pub fn to_spirv(&self, module: &mut Module, listeners: &mut [&mut dyn Listener]) -> Result<Vec<u32>, Error> {
+    pub fn write(&self, module: &mut Module) -> Result<Vec<u32>, Error> {
+        self.write_with(module, &mut [])
+    }
+
+    /// As [`Self::write`], while listeners watch.
+    pub fn write_with(&self, module: &mut Module, listeners: &mut [&mut dyn Listener]) -> Result<Vec<u32>, Error> {
         self.run_pipeline(&self.prepare, module, listeners)?;
         Ok(nir_spirv::write(module)?)
     }

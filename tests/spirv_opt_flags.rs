@@ -103,7 +103,6 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("shader.spv --max-id-bound=9", 1, "is over --max-id-bound=9"),
         ("shader.spv --set-spec-const-default-value 0:2147483648", 1, "does not fit specialization constant 0"),
         ("shader.spv --set-spec-const-default-value 2:1e39", 1, "does not fit specialization constant 2"),
-        ("shader.nir --strip-debug", 1, "need SPIR-V input"),
     ] {
         folder.fail(&format!("{flags} -o out.spv"), status, message);
     }
@@ -135,6 +134,24 @@ fn specialization_constants_can_be_set_and_frozen() {
     let frozen = optimized(&folder, "-Oconfig=set.cfg --freeze-spec-const -O");
     assert!(frozen.contains("array<f32, 15>") && frozen.contains(", -0.25"), "{frozen}");
     assert!(!frozen.contains("spec @") && !frozen.contains("if "), "{frozen}");
+}
+
+#[test]
+fn text_is_stripped_and_specialized_as_spirv_is() {
+    let folder = folder();
+    for flags in ["--strip-debug", "--strip-reflect", "--set-spec-const-default-value=0:7"] {
+        let of_spirv = optimized(&folder, flags);
+        assert_ne!(of_spirv, optimized(&folder, ""), "{flags}");
+        folder.succeed(&format!("{flags} shader.nir -o stripped.nir"));
+        folder.succeed("stripped.nir -o out.spv");
+        assert_eq!(folder.succeed("out.spv").stdout, of_spirv, "{flags}");
+    }
+}
+
+#[test]
+fn expressions_over_plain_constants_are_folded_on_request() {
+    let folder = Folder::with(&[("a.nir", "spec @n: u32 = imul u32(2), 3\nvar @a: workgroup array<f32, @n>")]);
+    assert_eq!(folder.succeed("a.nir --fold-spec-const-op-composite").stdout, "var @a: workgroup array<f32, 6>\n");
 }
 
 #[test]

@@ -2,25 +2,16 @@
 //!
 //! `NIR_SHADERS=folder cargo test --release --test text_corpus -- --ignored`
 
+mod shaders;
+
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use nir::Module;
 use nir::text::{parse, print};
 use nir_opt::{Optimizer, Options};
 
 type Checked<T = ()> = Result<T, Box<dyn std::error::Error>>;
-
-fn shaders_in(folder: &Path, found: &mut Vec<PathBuf>) {
-    for entry in fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            shaders_in(&path, found);
-        } else if path.extension().is_some_and(|extension| extension == "spv") {
-            found.push(path);
-        }
-    }
-}
 
 /// The module that comes back from a module's text, which must print the same.
 fn through_text(module: &Module) -> Checked<Module> {
@@ -36,12 +27,12 @@ fn through_text(module: &Module) -> Checked<Module> {
 fn check(path: &Path, optimizer: &Optimizer) -> Checked {
     let mut direct = optimizer.read(&fs::read(path)?, "shader")?;
     let mut text_first = through_text(&direct)?;
-    optimizer.run(&mut direct, &mut [])?;
-    optimizer.run(&mut text_first, &mut [])?;
+    optimizer.run(&mut direct)?;
+    optimizer.run(&mut text_first)?;
     let text_last = through_text(&direct)?;
-    let words = optimizer.to_spirv(&mut direct, &mut [])?;
+    let words = optimizer.write(&mut direct)?;
     for (mut module, when) in [(text_first, "before"), (text_last, "after")] {
-        if optimizer.to_spirv(&mut module, &mut [])? != words {
+        if optimizer.write(&mut module)? != words {
             return Err(format!("text {when} the passes changes the SPIR-V").into());
         }
     }
@@ -51,10 +42,7 @@ fn check(path: &Path, optimizer: &Optimizer) -> Checked {
 #[test]
 #[ignore = "needs a folder of SPIR-V shaders, named by NIR_SHADERS"]
 fn text_is_a_fixed_point_and_gives_the_same_spirv() {
-    let mut shaders = Vec::new();
-    shaders_in(Path::new(&env::var_os("NIR_SHADERS").expect("NIR_SHADERS names a folder")), &mut shaders);
-    shaders.sort();
-    assert!(!shaders.is_empty(), "the folder holds no .spv file");
+    let shaders = shaders::from_environment();
     let mut failures = Vec::new();
     for (flag, options) in [("-O0", Options::with_passes("")), ("-O", Options::for_speed())] {
         let optimizer = Optimizer::new(&options).unwrap();

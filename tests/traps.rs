@@ -12,8 +12,8 @@ fn check(path: &Path, options: Options) -> Result<(), Box<dyn std::error::Error>
     let source = fs::read_to_string(path)?;
     let before = nir::text::parse(&source, &path.to_string_lossy())?;
     let (optimizer, mut after) = (Optimizer::new(&options.verify_each(true))?, before.clone());
-    optimizer.run(&mut after, &mut [])?;
-    optimizer.to_spirv(&mut after, &mut [])?;
+    optimizer.run(&mut after)?;
+    optimizer.write(&mut after)?;
 
     let printed = nir::text::print(&after);
     let kept = source.lines().filter_map(|line| line.strip_prefix("// keeps in order: "));

@@ -1,4 +1,5 @@
 //! WGSL input, and the outputs that describe a module: reflection, Graphviz, the page and completions.
+#![cfg(all(feature = "tools", feature = "wgsl"))]
 
 mod command;
 
@@ -36,6 +37,7 @@ fn reflection_tells_what_is_really_used() {
 #[test]
 fn graphs_show_blocks_calls_and_cycles() {
     let source = format!("{HOSTILE}\nfn @wait(%c: bool) [dont-inline] {{ loop {{ if %c {{ break }} }} }}");
+    let source = source + "\nfn @pick(%n: i32) { switch %n { case -1, 2 { return } default {} } }";
     insta::assert_snapshot!(Folder::with(&[("a.nir", &source)]).succeed("a.nir --emit=dot").stdout);
 }
 
@@ -50,7 +52,38 @@ fn the_page_holds_each_step_and_names_stay_text() {
         let [start, removed] = [0, 1].map(|at| edit[at].as_u64().unwrap() as usize);
         lines.splice(start..start + removed, edit[2].as_array().unwrap().iter().map(|line| line.as_str().unwrap()));
     }
-    assert_eq!(lines, folder.succeed("-O a.nir").stdout.lines().collect::<Vec<_>>());
+    folder.write("last.nir", lines.join("\n"));
+    folder.succeed("-O a.nir -o direct.nir");
+    assert_eq!(folder.succeed("--strip-debug last.nir").stdout, folder.succeed("--strip-debug direct.nir").stdout);
+}
+
+#[test]
+fn the_page_does_not_show_renumbering_as_a_change() {
+    let folder = Folder::with(&[("a.nir", "fn @f(%0: u32) -> u32 { %1 = ineg %0; %2 = inot %0; return %2 }")]);
+    assert!(folder.succeed("--passes=dce a.nir --emit=html").stdout.contains(r#""edits":[[1,1,[]]]"#));
+}
+
+#[test]
+fn reflection_has_what_a_bind_group_layout_needs() {
+    let folder = Folder::with(&[("a.wgsl", include_str!("../fixtures/examples/shadow.wgsl"))]);
+    let reflect = |flags| serde_json::from_str::<Json>(&folder.succeed(flags).stdout).unwrap();
+    let bindings = reflect("-O a.wgsl --emit=reflect")["entry_points"][0]["bindings"].take();
+    let row = |it: &Json| json!([it["kind"], it["access"], it["size"], it["comparison"], it["used"]]);
+    let expected = [
+        json!(["uniform_buffer", "read", 112, false, true]),
+        json!(["storage_buffer", "read", 32, false, true]),
+        json!(["sampled_image", "read", null, true, true]),
+        json!(["sampler", "read", null, true, true]),
+        json!(["sampler", "read", null, false, false]),
+        json!(["storage_image", "write", null, false, true]),
+    ];
+    assert_eq!(bindings.as_array().unwrap().iter().map(row).collect::<Vec<_>>(), expected);
+    let image = |at: usize| ["dim", "aspect", "arrayed", "format"].map(|key| bindings[at]["type"][key].clone());
+    assert_eq!(json!([image(2), image(5)]), json!([["2d", "depth", true, null], ["2d", "color", false, "Rgba8"]]));
+    assert_eq!(
+        reflect("-O --passes=lower-uniforms,dce a.wgsl --emit=reflect")["entry_points"][0]["bindings"],
+        bindings
+    );
 }
 
 #[test]

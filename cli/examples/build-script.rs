@@ -14,10 +14,8 @@ fn optimize_folder(shaders: &Path, out_dir: &Path) -> Result<(), Box<dyn Error>>
     for entry in fs::read_dir(shaders)? {
         let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
         if path.extension().is_some_and(|extension| extension == "spv") {
-            let mut module = optimizer.read(&fs::read(&path)?, &name.to_string_lossy())?;
-            optimizer.run(&mut module, &mut [])?;
-            let words = optimizer.to_spirv(&mut module, &mut [])?;
-            fs::write(out_dir.join(name), words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>())?;
+            let optimized = optimizer.optimize_bytes(&fs::read(&path)?);
+            fs::write(out_dir.join(name), optimized.map_err(|error| format!("{}: {error}", path.display()))?)?;
         }
     }
     Ok(())
@@ -33,9 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 #[test]
 fn shaders_get_smaller() -> Result<(), Box<dyn Error>> {
     let mut module = nir::text::parse(include_str!("../../fixtures/examples/tint.nir"), "tint.nir")?;
-    let words = Optimizer::new(&Options::default())?.to_spirv(&mut module, &mut [])?;
+    let words = Optimizer::new(&Options::default())?.write(&mut module)?;
     let (shaders, out_dir) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    fs::write(shaders.path().join("tint.spv"), words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())?;
+    fs::write(shaders.path().join("tint.spv"), nir_spirv::to_bytes(&words))?;
     optimize_folder(shaders.path(), out_dir.path())?;
     let optimized = fs::read(out_dir.path().join("tint.spv"))?;
     assert!(optimized.len() < 4 * words.len());

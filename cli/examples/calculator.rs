@@ -5,8 +5,8 @@
 use std::error::Error;
 use std::iter::Peekable;
 
-use nir::interpret::{Data, Setup, run};
-use nir::{AluOp, Arg, Attr, Builder, Entry, Function, Known, Member, Mode, Module, Stage, TypeId, Value};
+use nir_opt::nir::interpret::{Data, Setup, run};
+use nir_opt::nir::{self, AluOp, Builder, Mode, Module, TypeId, Value};
 use nir_opt::{Optimizer, Options};
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -45,19 +45,9 @@ fn atom(b: &mut Builder, text: &mut Peekable<impl Iterator<Item = char>>, x: Val
 /// A kernel that replaces the one float of a buffer with the formula's value.
 fn compile(formula: &str) -> Fallible<Module> {
     let mut module = Module::new();
-    let number = |key: Known, value| Attr::new(key, [Arg::Number(value)]);
-    let mut cell = Member::new(TypeId::F32);
-    (cell.name, cell.attrs) = (Some(module.symbol("x")), module.intern_attrs([number(Known::Offset, 0)]));
-    let (block, attrs) = (module.declare_struct(None), module.intern_attrs([Attr::new(Known::Block, [])]));
-    let block = module.define_struct(block, vec![cell], attrs)?;
-    let buffer = module.add_variable(Mode::Storage, block);
-    module[buffer].name = Some(module.symbol("data"));
-    module[buffer].attrs = module.intern_attrs([number(Known::Set, 0), number(Known::Binding, 0)]);
-
-    let mut kernel = Function::new(vec![], TypeId::VOID);
-    kernel.entries.push(Entry::new(Stage::Kernel, module.symbol("main")));
-    kernel.attrs = module.intern_attrs([Attr::new(Known::WorkGroupSize, [Arg::Number(1); 3])]);
-    let kernel = module.add_function(kernel);
+    let block = module.block_type("Cell", &[("x", TypeId::F32, 0)])?;
+    let buffer = module.add_binding("data", Mode::Storage, block, 0, 0);
+    let kernel = module.add_kernel("main", [1; 3]);
     module.try_build(kernel, |b, _| -> Fallible<()> {
         let cell = b.element(buffer, [0])?;
         let (x, mut text) = (b.load(cell)?, formula.chars().filter(|c| !c.is_whitespace()).peekable());
@@ -65,7 +55,7 @@ fn compile(formula: &str) -> Fallible<Module> {
         text.next().map_or(Ok(()), |stray| Err(format!("unexpected `{stray}`")))?;
         Ok(b.store(cell, result)?)
     })?;
-    Optimizer::new(&Options::default())?.run(&mut module, &mut [])?;
+    Optimizer::new(&Options::default())?.run(&mut module)?;
     Ok(module)
 }
 
@@ -91,7 +81,7 @@ fn a_formula_is_optimized_and_runs() -> Fallible<()> {
     let mut module = compile("(x + 1) * (x + 1) - 2 * 3")?;
     assert_eq!(nir::text::print(&module).matches(", 1.0").count(), 1);
     assert_eq!(execute(&module, 3.0)?, [buffer(10.0)]);
-    nir_spirv::read(&Optimizer::new(&Options::default())?.to_spirv(&mut module, &mut [])?)?;
+    nir_opt::spirv::read(&Optimizer::new(&Options::default())?.write(&mut module)?)?;
     assert_eq!(compile("x + ").unwrap_err().to_string(), "expected a number, `x` or `(`");
     Ok(())
 }

@@ -144,11 +144,8 @@ impl Args {
         let passes = parts.chain(self.strip_unused_interface.then_some("strip-unused-interface"));
         let passes = passes.collect::<Vec<_>>().join(",");
         let frozen = self.spec.iter().fold(Specialization::new(), |frozen, &(id, value)| frozen.with(id, value));
-        Options::with_passes(passes)
-            .edits(self.spirv_opt.edits())
-            .specialize(frozen.freeze_rest(self.freeze_spec_const))
-            .prefer_size(self.for_size)
-            .strict_float(self.strict_float)
+        let options = Options::with_passes(passes).prefer_size(self.for_size).strict_float(self.strict_float);
+        self.spirv_opt.extend(options, frozen.freeze_rest(self.freeze_spec_const))
     }
 
     /// A misspelt name would otherwise do nothing, quietly.

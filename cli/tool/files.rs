@@ -20,7 +20,7 @@ pub(super) fn read_shader(path: &Path) -> Result<Vec<u8>, Failure> {
     if super::emit::is_wgsl(path) {
         let name = path.to_string_lossy();
         let words = crate::compile_wgsl(&read_text(path)?, &name).map_err(|error| Failure::of_input(&name, error))?;
-        return Ok(words.into_iter().flat_map(u32::to_le_bytes).collect());
+        return Ok(nir_spirv::to_bytes(&words));
     }
     read(path)
 }

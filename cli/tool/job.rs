@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use nir::{Divergence, Module, Nesting};
 use nir_passes::Listener;
 use nir_passes::listeners::{Bisect, PrintAfter, PrintChanged, SkipPasses, Statistics, VerifyEach};
-use nir_spirv::Edits;
 
 use super::args::Args;
 use super::crash::RunningPass;
@@ -81,9 +80,6 @@ impl Job<'_> {
         if bytes.is_empty() {
             return Err(Failure::Refused(format!("{name}: the input is empty")));
         }
-        if Format::of(&bytes) != Format::Spirv && self.args.spirv_opt.edits() != Edits::default() {
-            return Err(Failure::Refused(format!("{name}: the --strip-* and *-spec-const* flags need SPIR-V input")));
-        }
         let implied = output.map_or(Emit::Text, |output| Emit::named(output).unwrap_or(Format::of(&bytes).into()));
         let format = self.args.emit.unwrap_or(implied);
         if self.args.check && !matches!(format, Emit::Spirv | Emit::Text) {
@@ -113,11 +109,10 @@ impl Job<'_> {
         mut log: SharedLog,
     ) -> Result<(Vec<u8>, Done), Error> {
         let (args, mut done, start) = (self.args, Done::default(), Instant::now());
-        let mut module = self.optimizer.read_unspecialized(input, name)?;
-        for id in self.optimizer.specialization.missing_ids(&module) {
+        let mut module = self.optimizer.read(input, name)?;
+        for id in self.optimizer.edits.specialization.missing_ids(&module) {
             writeln!(log, "warning: {name}: no specialization constant has the id {id}").ok();
         }
-        self.optimizer.specialization.apply(&mut module)?;
         done.before = size(&module, input);
         done.reading = start.elapsed();
 
@@ -133,7 +128,7 @@ impl Job<'_> {
         if args.time_passes || args.stats.is_some() {
             listeners.push(&mut done.statistics);
         }
-        for unsettled in self.optimizer.run(&mut module, &mut listeners)?.unsettled {
+        for unsettled in self.optimizer.run_with(&mut module, &mut listeners)?.unsettled {
             writeln!(log, "warning: {name}: {unsettled}").ok();
         }
         done.optimizing = start.elapsed() - done.reading;
@@ -146,8 +141,7 @@ impl Job<'_> {
             Emit::Text => nir::text::print(&module).into_bytes(),
             Emit::Spirv => {
                 // The writer cannot do without the passes that prepare for it, so no filter sees those.
-                let words = self.optimizer.to_spirv(&mut module, &mut listeners[filter_count..])?;
-                words.into_iter().flat_map(u32::to_le_bytes).collect()
+                nir_spirv::to_bytes(&self.optimizer.write_with(&mut module, &mut listeners[filter_count..])?)
             }
         };
         done.after = size(&module, &output);

@@ -112,9 +112,9 @@ impl Tester<'_> {
         if self.format == Emit::Text {
             return Ok(nir::text::print(module).into_bytes());
         }
-        let words = self.optimizer.to_spirv(&mut module.clone(), &mut []);
+        let words = self.optimizer.write(&mut module.clone());
         let words = words.map_err(|error| Failure::of_input(&self.args.input.to_string_lossy(), error))?;
-        Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+        Ok(nir_spirv::to_bytes(&words))
     }
 
     fn test(&self, shader: &[u8]) -> Result<Ending, Failure> {

@@ -1,50 +1,127 @@
-//! A module's interface as JSON.
+//! A module's interface as JSON. `docs/reflection.md` describes the form, which may only gain members.
+
+use std::collections::HashMap;
 
 use nir::reflect::{Binding, EntryPoint, Extent, Resource, SpecConstant, Varying};
-use nir::{Class, Known, Module, Type};
+use nir::{Arg, AttrsId, Class, Image, Known, Member, Module, StructId, Type, TypeId};
 use serde_json::{Value as Json, json};
 
 pub(super) fn to_json(module: &Module) -> String {
-    let reflection = module.reflect();
-    let json = json!({
-        "entry_points": reflection.entry_points.iter().map(|entry| entry_point(module, entry)).collect::<Json>(),
-        "spec_constants": reflection.spec_constants.iter().map(spec_constant).collect::<Json>(),
-    });
-    format!("{json:#}\n")
-}
-
-fn entry_point(module: &Module, entry: &EntryPoint) -> Json {
-    let varying = |varying: &Varying| {
-        resource(module, &varying.resource, json!({ "location": varying.location, "builtin": varying.builtin }))
-    };
-    let binding = |Binding { resource: own, set, binding, kind, count, .. }: &Binding| {
-        resource(module, own, json!({ "set": set, "binding": binding, "kind": kind.name(), "count": extent(*count) }))
-    };
-    json!({
-        "name": entry.name,
-        "stage": entry.stage.name(),
-        "work_group_size": entry.work_group_size.map(|size| size.map(extent)),
-        "inputs": entry.inputs.iter().map(varying).collect::<Json>(),
-        "outputs": entry.outputs.iter().map(varying).collect::<Json>(),
-        "bindings": entry.bindings.iter().map(binding).collect::<Json>(),
-        "push_constants": entry.push_constants.iter().map(|own| resource(module, own, json!({}))).collect::<Json>(),
-    })
-}
-
-/// Adds what every variable has to an object.
-fn resource(module: &Module, resource: &Resource, mut object: Json) -> Json {
-    let ty = module[resource.variable].ty();
-    object["name"] = json!(resource.name);
-    object["type"] = json!(module.type_name(ty).to_string());
-    object["used"] = json!(resource.is_used);
-    if let Type::Struct(id) = module.ty(ty) {
-        let member = |member: &nir::Member| {
-            let (name, offset) = (member.name.map(|name| &module[name]), module[member.attrs].number(Known::Offset));
-            json!({ "name": name, "type": module.type_name(member.ty).to_string(), "offset": offset })
-        };
-        object["members"] = module[id].members.iter().map(member).collect();
+    let (reflection, mut writer) = (module.reflect(), Writer { module, structs: Vec::new(), places: HashMap::new() });
+    let entry_points: Json = reflection.entry_points.iter().map(|entry| writer.entry_point(entry)).collect();
+    let mut structs = Vec::new();
+    while let Some(&id) = writer.structs.get(structs.len()) {
+        let members: Json = module[id].members.iter().map(|member| writer.member(member)).collect();
+        structs.push(json!({ "name": module[id].name.map(|name| &module[name]), "members": members }));
     }
-    object
+    let spec_constants: Json = reflection.spec_constants.iter().map(spec_constant).collect();
+    format!("{:#}\n", json!({ "entry_points": entry_points, "spec_constants": spec_constants, "structs": structs }))
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    /// Structs nest and may point to each other, so each is listed once, in the order of first mention.
+    structs: Vec<StructId>,
+    places: HashMap<StructId, usize>,
+}
+
+impl Writer<'_> {
+    fn entry_point(&mut self, entry: &EntryPoint) -> Json {
+        json!({
+            "name": entry.name,
+            "stage": entry.stage.name(),
+            "work_group_size": entry.work_group_size.map(|size| size.map(extent)),
+            "inputs": entry.inputs.iter().map(|input| self.varying(input)).collect::<Json>(),
+            "outputs": entry.outputs.iter().map(|output| self.varying(output)).collect::<Json>(),
+            "bindings": entry.bindings.iter().map(|binding| self.binding(binding)).collect::<Json>(),
+            "push_constants": entry.push_constants.iter().map(|own| self.push_constant(own)).collect::<Json>(),
+        })
+    }
+
+    fn varying(&mut self, Varying { resource, location, builtin, .. }: &Varying) -> Json {
+        json!({
+            "name": resource.name,
+            "used": resource.is_used,
+            "type": self.ty(self.module[resource.variable].ty()),
+            "location": location,
+            "builtin": builtin,
+        })
+    }
+
+    fn binding(&mut self, binding: &Binding) -> Json {
+        json!({
+            "name": binding.resource.name,
+            "used": binding.resource.is_used,
+            "type": self.ty(binding.ty),
+            "set": binding.set,
+            "binding": binding.binding,
+            "kind": binding.kind.name(),
+            "count": extent(binding.count),
+            "access": binding.access.name(),
+            "comparison": binding.is_comparison,
+            "size": binding.resource.size,
+        })
+    }
+
+    fn push_constant(&mut self, resource: &Resource) -> Json {
+        let ty = self.ty(self.module[resource.variable].ty());
+        json!({ "name": resource.name, "used": resource.is_used, "type": ty, "size": resource.size })
+    }
+
+    fn member(&mut self, member: &Member) -> Json {
+        let (module, attrs) = (self.module, &self.module[member.attrs]);
+        json!({
+            "name": member.name.map(|name| &module[name]),
+            "type": self.ty(member.ty),
+            "offset": attrs.number(Known::Offset),
+            "matrix_stride": attrs.number(Known::MatrixStride),
+            "row_major": attrs.has(Known::RowMajor),
+            "location": attrs.number(Known::Location),
+            "builtin": self.builtin(member.attrs),
+        })
+    }
+
+    fn builtin(&self, attrs: AttrsId) -> Option<&str> {
+        if let &[Arg::Word(word)] = self.module[attrs].get(Known::BuiltIn)? { Some(&self.module[word]) } else { None }
+    }
+
+    fn ty(&mut self, ty: TypeId) -> Json {
+        let module = self.module;
+        match module.ty(ty) {
+            Type::Numeric(shape) => {
+                json!({ "kind": "numeric", "scalar": shape.scalar().name(), "rows": shape.rows(), "columns": shape.columns() })
+            }
+            Type::Array(array) => json!({
+                "kind": "array",
+                "element": self.ty(array.element),
+                "length": extent(module.array_extent(array.length)),
+                "stride": module[array.attrs].number(Known::Stride),
+            }),
+            Type::Struct(id) => {
+                let index = *self.places.entry(id).or_insert(self.structs.len());
+                self.structs.extend((index == self.structs.len()).then_some(id));
+                json!({ "kind": "struct", "index": index })
+            }
+            Type::Pointer(_) => json!({ "kind": "pointer" }),
+            Type::Image(image) => self.image("image", image),
+            Type::SampledImage(image) => self.image("sampled_image", image),
+            Type::Sampler => json!({ "kind": "sampler" }),
+            Type::Opaque(id) => json!({ "kind": "opaque", "name": module[module[id].name] }),
+            _ => json!({ "kind": "void" }),
+        }
+    }
+
+    fn image(&self, kind: &str, image: Image) -> Json {
+        json!({
+            "kind": kind,
+            "scalar": image.texel.name(),
+            "dim": image.dim.name(),
+            "aspect": image.aspect.name(),
+            "arrayed": image.arrayed,
+            "multisampled": image.multisampled,
+            "format": image.format.map(|format| &self.module[format]),
+        })
+    }
 }
 
 fn extent(extent: Extent) -> Json {
@@ -59,5 +136,5 @@ fn spec_constant(spec: &SpecConstant) -> Json {
         Class::Float => json!(scalar.decode_float(bits)),
         _ => json!(bits),
     };
-    json!({ "name": spec.name, "id": spec.id, "type": scalar.name(), "default": default })
+    json!({ "name": spec.name, "id": spec.id, "scalar": scalar.name(), "default": default })
 }

@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use nir_spirv::Edits;
+use nir_passes::{SpecValue, Specialization};
 
 use super::failure::Failure;
 use super::files;
+use crate::Options;
 
 /// Each of its passes that one of ours stands for. An empty pipeline means that we always do it, or never need it.
 const PASSES: &[(&str, &str)] = &[
@@ -146,7 +147,7 @@ struct Environment {
 }
 
 #[derive(Clone, Debug)]
-struct Defaults(Vec<(u32, String)>);
+struct Defaults(Vec<(u32, SpecValue)>);
 
 fn parse_environment(name: &str) -> Result<Environment, String> {
     let known = || ENVIRONMENTS.iter().flat_map(|(names, _)| *names).copied().collect::<Vec<_>>().join(", ");
@@ -157,8 +158,8 @@ fn parse_environment(name: &str) -> Result<Environment, String> {
 
 fn parse_defaults(list: &str) -> Result<Defaults, &'static str> {
     let pair = |pair: &str| {
-        let (id, value) = pair.split_once(':').filter(|(_, value)| !value.is_empty())?;
-        Some((id.parse().ok()?, value.to_owned()))
+        let (id, value) = pair.split_once(':')?;
+        Some((id.parse().ok()?, value.parse().ok()?))
     };
     list.split_whitespace()
         .map(pair)
@@ -168,12 +169,14 @@ fn parse_defaults(list: &str) -> Result<Defaults, &'static str> {
 }
 
 impl Flags {
-    pub fn edits(&self) -> Edits {
-        let mut edits = Edits::default();
-        (edits.strip_debug, edits.strip_non_semantic) = (self.strip_debug, self.strip_nonsemantic);
-        edits.fold_specs = self.fold_spec_const_op_composite;
-        edits.spec_defaults = self.set_spec_const_default_value.iter().flat_map(|list| list.0.clone()).collect();
-        edits
+    /// Adds these flags to what our own have asked for.
+    pub fn extend(&self, options: Options, frozen: Specialization) -> Options {
+        let defaults = self.set_spec_const_default_value.iter().flat_map(|list| &list.0);
+        let specialization = defaults.fold(frozen, |all, &(id, value)| all.with_default(id, value));
+        options
+            .strip_debug(self.strip_debug)
+            .strip_non_semantic(self.strip_nonsemantic)
+            .specialize(specialization.fold_expressions(self.fold_spec_const_op_composite))
     }
 
     /// Holds the header of a SPIR-V output against the limits that were given.

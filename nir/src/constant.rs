@@ -190,6 +190,13 @@ impl Module {
         SpecId::at(self.specs.len() - 1)
     }
 
+    /// Gives a specialization constant another default of the same type. An expression has none, and stays as it is.
+    pub fn set_spec_default(&mut self, spec: SpecId, default: ConstId) {
+        if let SpecKind::Default(old) = &mut self.specs[spec.index()].kind {
+            *old = default;
+        }
+    }
+
     /// Every specialization constant, in the order they were added.
     pub fn specs(&self) -> impl ExactSizeIterator<Item = SpecId> + use<> {
         (0..self.specs.len()).map(SpecId::at)

@@ -72,6 +72,25 @@ impl Module {
         (0..self.debug_nodes.len()).map(DebugId::at)
     }
 
+    /// Removes every name but those of entry points, and of the functions that are exported or only declared.
+    pub fn remove_names(&mut self) {
+        self.variables.values_mut().for_each(|variable| variable.name = None);
+        self.specs.iter_mut().for_each(|spec| spec.name = None);
+        for definition in &mut self.structs {
+            definition.name = None;
+            definition.members.iter_mut().for_each(|member| member.name = None);
+        }
+        let internal = self.functions.values_mut().filter(|function| !function.exported && function.body.is_some());
+        internal.for_each(|function| function.name = None);
+        self.edit_notes(|note| Note { name: None, ..note });
+    }
+
+    pub(crate) fn edit_notes(&mut self, edit: impl Fn(Note) -> Note) {
+        for body in self.functions.values_mut().filter_map(|function| function.body.as_deref_mut()) {
+            body.all_insts().into_iter().for_each(|inst| body.set_note(inst, edit(body.note(inst))));
+        }
+    }
+
     /// The one handle of a location.
     pub fn intern_location(&mut self, location: Location) -> LocationId {
         LocationId::at(self.locations.insert_full(location).0)

@@ -1,4 +1,4 @@
-//! Puts constants in the place of specialization constants, wherever a module mentions them.
+//! Replaces or removes specialization constants, attributes and debug nodes, wherever a module mentions them.
 //!
 //! An array whose length becomes known may be a type that the module already has, and then so may the pointers
 //! to it and the constants of it. So the interned tables are rebuilt until no two entries fall together.
@@ -9,8 +9,8 @@ use std::mem::take;
 use crate::module::Interner;
 use crate::types::FIRST_INTERNED;
 use crate::{
-    Arg, AttrsId, Body, ConstId, ConstKind, InstData, Intrinsic, Length, Module, Op, OpaqueId, SpecId, SpecKind, Type,
-    TypeId, Value,
+    Arg, Attr, AttrsId, Body, ConstId, ConstKind, DebugId, InstData, Intrinsic, Length, Location, LocationId, Module,
+    Note, Op, OpaqueId, SpecId, SpecKind, Type, TypeId, Value,
 };
 
 /// What becomes of a specialization constant in [`Module::substitute_specs`].
@@ -32,6 +32,7 @@ struct Renumbering {
     constants: Vec<usize>,
     attrs: Vec<usize>,
     opaques: Vec<usize>,
+    debug_nodes: Vec<Option<DebugId>>,
 }
 
 impl Module {
@@ -51,7 +52,51 @@ impl Module {
             });
             self.specs.extend((!matches!(what, Substitute::Replace(_))).then_some(spec));
         }
-        while [map.specs.len(), map.types.len(), map.constants.len(), map.attrs.len(), map.opaques.len()] != [0; 5] {
+        self.renumber(map);
+    }
+
+    /// Removes the attributes that `keep` refuses, from everything that has them.
+    ///
+    /// Handles of types, constants, attributes and opaque ops that were taken before are no longer valid.
+    pub fn retain_attrs(&mut self, mut keep: impl FnMut(&Self, &Attr) -> bool) {
+        let kept = |old: &crate::Attrs| old.iter().filter(|attr| keep(self, attr)).cloned().collect();
+        let lists: Vec<Vec<Attr>> = self.attr_lists.iter().map(kept).collect();
+        self.attr_lists.truncate(1);
+        let attrs = lists.into_iter().map(|list| self.intern_attrs(list).index()).collect();
+        self.renumber(Renumbering { attrs, ..Renumbering::default() });
+    }
+
+    /// Removes the debug nodes that `keep` refuses. A location loses a file or scope that is gone, and any other
+    /// mention of one becomes "optimized out".
+    ///
+    /// Handles of debug nodes, locations, types, constants, attributes and opaque ops that were taken before are no
+    /// longer valid.
+    pub fn retain_debug_nodes(&mut self, mut keep: impl FnMut(DebugId) -> bool) {
+        let mut map = Renumbering::default();
+        for (id, node) in self.debug_nodes().zip(take(&mut self.debug_nodes)) {
+            let new = keep(id).then(|| DebugId::at(self.debug_nodes.len()));
+            self.debug_nodes.extend(new.map(|_| node));
+            map.debug_nodes.push(new);
+        }
+        let node = |id: Option<DebugId>| map.debug_nodes[id?.index()];
+        // A call's location is interned before those that were inlined through it.
+        let mut locations: Vec<Option<LocationId>> = Vec::new();
+        for old in take(&mut self.locations) {
+            let (file, scope) = (node(old.file), node(old.scope));
+            let inlined_at = scope.and(old.inlined_at).and_then(|call| *locations.get(call.index())?);
+            let new = Location { file, scope, inlined_at, ..file.map_or(Location::default(), |_| old) };
+            locations.push((new != Location::default()).then(|| self.intern_location(new)));
+        }
+        self.functions.values_mut().for_each(|function| function.debug = node(function.debug));
+        self.edit_notes(|note| {
+            let location = note.location.and_then(|old| locations[old.index()]);
+            Note { location, variable: node(note.variable), ..note }
+        });
+        self.renumber(map);
+    }
+
+    fn renumber(&mut self, mut map: Renumbering) {
+        while !map.is_empty() {
             self.renumber_declarations(&map);
             map = self.renumber_tables(&map);
         }
@@ -84,7 +129,7 @@ impl Module {
             attrs.list.iter_mut().for_each(|attr| map.args(&mut attr.args));
         });
         let opaques = rebuild(&mut self.opaques, |opaque| map.args(&mut opaque.args));
-        Renumbering { specs: Vec::new(), types, constants, attrs, opaques }
+        Renumbering { types, constants, attrs, opaques, ..Renumbering::default() }
     }
 
     fn renumber_declarations(&mut self, map: &Renumbering) {
@@ -129,6 +174,11 @@ fn rebuild<T: Hash + Eq>(table: &mut Interner<T>, edit: impl Fn(&mut T)) -> Vec<
 }
 
 impl Renumbering {
+    fn is_empty(&self) -> bool {
+        let tables = [&self.types, &self.constants, &self.attrs, &self.opaques];
+        self.specs.is_empty() && self.debug_nodes.is_empty() && tables.iter().all(|table| table.is_empty())
+    }
+
     fn ty(&self, ty: TypeId) -> TypeId {
         let place = ty.index().checked_sub(FIRST_INTERNED).and_then(|at| self.types.get(at));
         place.map_or(ty, |at| TypeId::at(FIRST_INTERNED + at))
@@ -169,6 +219,9 @@ impl Renumbering {
             match arg {
                 Arg::Type(ty) => *ty = self.ty(*ty),
                 Arg::Value(value) => *value = self.value(*value),
+                Arg::Debug(node) if let Some(new) = self.debug_nodes.get(node.index()) => {
+                    *arg = new.map_or(Arg::Value(Value::Undef(TypeId::VOID)), Arg::Debug);
+                }
                 _ => {}
             }
         }

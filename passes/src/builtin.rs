@@ -14,6 +14,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::module("dead-variables", "Removes the private and work-group variables that nothing uses.", opt::remove_dead_variables),
     Pass::module("private-to-local", "Makes locals of the private variables that one entry point alone uses.", opt::private_to_local),
     Pass::module("strip-unused-interface", "Removes the inputs and resources that no code uses; no built-in pipeline does.", opt::strip_unused_interface),
+    Pass::module("dead-counters", "Removes the unused buffers of one member with no offset, which raw HLSL output has and Vulkan refuses.", opt::remove_dead_counters),
     Pass::module("hoist-tables", "Makes initialized private variables of the locals that only hold a constant.", opt::hoist_tables).only_if(has_locals),
     attributes::PROPAGATE_ATTRIBUTES,
     attributes::INFER_EFFECTS,
@@ -21,6 +22,7 @@ pub(crate) const PASSES: &[Pass] = &[
 
     Pass::function("split-aggregates", "Splits local structs and arrays that are indexed only by constants.", opt::split_aggregates).only_if(has_locals).idempotent(),
     Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals).only_if(has_locals).with_options(&[HANDLES]),
+    Pass::function("trace-texel-pointers", "Makes an atomic on an image in a local name the image's own variable, once that is known.", opt::trace_texel_pointers),
     Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads).only_if(has_loads),
     Pass::function("forward-copies", "Reads a local array from the unchanging memory that it was copied from.", opt::forward_copies).only_if(has_locals),
     Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).only_if(has_stores).idempotent(),
@@ -49,7 +51,8 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("common-code", "Hoists the instructions, and sinks the stores, that all arms of a branch share.", opt::common_code).only_if(has_constructs),
     Pass::function("hoist-invariants", "Moves arithmetic out of loops where that needs no further register.", opt::hoist_invariants).only_if(has_constructs),
     Pass::function("unroll", "Unrolls the innermost loops with a known number of trips that are marked `unroll` or get no longer.", opt::unroll).only_if(has_constructs)
-        .with_options(const { &[PassOption::number("max", 256, "The most trips that are unrolled."), PassOption::number("size", 1024, "The most instructions that a hinted loop grows to.")] }),
+        .with_options(const { &[PassOption::number("max", 256, "The most trips that are unrolled."), PassOption::number("size", 1024, "The most instructions that a hinted loop grows to."),
+            PassOption::flag("handles", "Whether, while a local holds handles, a hinted loop is unrolled even if it is large or holds loops.")] }),
 
     Pass::function("expand-modifiers", "Makes instructions of swizzles, `abs`, `negate`, `sat` and write masks.", lower::expand_modifiers).idempotent(),
     Pass::function("load-textures", "Gives each texture instruction one loaded handle that includes its sampler.", lower::load_textures).only_if(has_textures).idempotent(),
@@ -85,9 +88,10 @@ pub(crate) const PIPELINES: &[NamedPipeline] = &[
     NamedPipeline::new(
         "legalize-hlsl",
         "Traces each resource that raw HLSL output keeps in a local, struct or parameter back to its variable.",
-        "dead-functions,expand-modifiers,inline(handles,budget=1000000),dead-functions,private-to-local,\
-         fixpoint(split-aggregates,promote-locals(handles),simplify,cse,dead-control-flow,dce,unroll),\
-         dead-variables",
+        "dead-functions,expand-modifiers,inline(handles,budget=1000000),dead-functions,trace-texel-pointers,\
+         private-to-local,fixpoint(split-aggregates,promote-locals(handles),simplify,trace-texel-pointers,cse,\
+           forward-copies,dead-control-flow,dead-stores,dce,unroll(handles)),\
+         dead-variables,dead-counters",
     ),
     NamedPipeline::new(
         "prepare",

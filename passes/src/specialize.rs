@@ -38,34 +38,50 @@ pub enum SpecializeError {
     Invalid(#[from] ValidateError),
 }
 
-/// The specialization constants to freeze. The passes that run afterwards prune all that these decide.
+/// The specialization constants to freeze, or to give new defaults. The passes that run afterwards prune all that
+/// the frozen ones decide.
 ///
 /// ```
-/// use nir_passes::{SpecValue, Specialization};
+/// use nir_passes::Specialization;
 ///
 /// let read_once = nir::text::parse("spec @n: u32 [id=3] = 4\nvar @cache: workgroup array<f32, @n>", "a.nir")?;
 /// let mut variant = read_once.clone();
-/// Specialization::new().with(3, SpecValue::Int(64)).apply(&mut variant)?;
+/// Specialization::new().with(3, 64).apply(&mut variant)?;
 /// assert_eq!(nir::text::print(&variant), "var @cache: workgroup array<f32, 64>\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Specialization {
     values: Vec<(u32, SpecValue)>,
+    defaults: Vec<(u32, SpecValue)>,
     freezes_rest: bool,
+    folds: bool,
 }
 
 impl Specialization {
-    /// Freezes nothing.
+    /// Changes nothing.
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Freezes the constant that has this id. As in Vulkan, an id that a module lacks does nothing.
     #[must_use]
-    pub fn with(mut self, id: u32, value: SpecValue) -> Self {
-        self.values.push((id, value));
+    pub fn with(mut self, id: u32, value: impl Into<SpecValue>) -> Self {
+        self.values.push((id, value.into()));
         self
+    }
+
+    /// Gives the constant that has this id a new default, which an application can still override.
+    #[must_use]
+    pub fn with_default(mut self, id: u32, value: impl Into<SpecValue>) -> Self {
+        self.defaults.push((id, value.into()));
+        self
+    }
+
+    /// Whether the expressions over plain constants are evaluated even if nothing else is asked for.
+    #[must_use]
+    pub fn fold_expressions(self, folds: bool) -> Self {
+        Self { folds, ..self }
     }
 
     /// Whether every other constant is frozen too, at its default.
@@ -77,24 +93,29 @@ impl Specialization {
     /// The ids that were given a value and that a module lacks.
     pub fn missing_ids(&self, module: &Module) -> impl Iterator<Item = u32> {
         let is_missing = |&id: &u32| module.specs().all(|spec| id_of(module, spec) != Some(id));
-        self.values.iter().map(|&(id, _)| id).filter(is_missing)
+        self.values.iter().chain(&self.defaults).map(|&(id, _)| id).filter(is_missing)
     }
 
     /// Replaces the frozen constants and the expressions over them, in array lengths and work-group sizes too.
     /// After [`SpecializeError::Invalid`] the module is of no further use; other errors leave it as it was.
     pub fn apply(&self, module: &mut Module) -> Result<(), SpecializeError> {
-        if self.values.is_empty() && !self.freezes_rest {
+        if *self == Self::default() {
             return Ok(());
         }
-        let mut frozen: Vec<Option<ConstId>> = Vec::new();
+        let (mut frozen, mut defaults) = (Vec::new(), Vec::new());
         for spec in module.specs() {
             let value = match module[spec].kind {
-                SpecKind::Default(default) => self.value_of(module, spec, default)?,
-                _ => evaluate(module, spec, &frozen),
+                SpecKind::Default(old) => {
+                    let default = given(&self.defaults, module, spec, old)?.unwrap_or(old);
+                    defaults.push((spec, default));
+                    given(&self.values, module, spec, old)?.or(self.freezes_rest.then_some(default))
+                }
+                _ => evaluate(module, spec, &frozen).and_then(constant),
             };
-            frozen.push(if let Some(Value::Const(value)) = value { Some(value) } else { None });
+            frozen.push(value);
         }
         let sizes_arrays = check_lengths(module, &frozen)?;
+        defaults.into_iter().for_each(|(spec, default)| module.set_spec_default(spec, default));
         let substitute = |spec: SpecId| match frozen[spec.index()] {
             Some(value) if module[module[spec].attrs].has(Known::BuiltIn) => Substitute::ReplaceUses(value),
             Some(value) => Substitute::Replace(value),
@@ -105,17 +126,25 @@ impl Specialization {
         // The code may name more elements than an array now has.
         Ok(if sizes_arrays { nir::validate(module) } else { Ok(()) }?)
     }
+}
 
-    fn value_of(&self, module: &mut Module, spec: SpecId, default: ConstId) -> Result<Option<Value>, SpecializeError> {
-        let Some(&(id, value)) = self.values.iter().rfind(|&&(id, _)| id_of(module, spec) == Some(id)) else {
-            return Ok(self.freezes_rest.then_some(Value::Const(default)));
-        };
-        let ty = module[default].ty;
-        match ty.scalar().and_then(|scalar| Some((scalar, value.bits(scalar)?))) {
-            Some((scalar, bits)) => Ok(Some(module.scalar(scalar, bits))),
-            None => Err(SpecializeError::DoesNotFit { id, value, ty: module.type_name(ty).to_string() }),
-        }
+/// The last of some values that is for this constant, with the type of its default.
+fn given(
+    values: &[(u32, SpecValue)],
+    module: &mut Module,
+    spec: SpecId,
+    default: ConstId,
+) -> Result<Option<ConstId>, SpecializeError> {
+    let Some(&(id, value)) = values.iter().rfind(|&&(id, _)| id_of(module, spec) == Some(id)) else { return Ok(None) };
+    let ty = module[default].ty;
+    match ty.scalar().and_then(|scalar| Some((scalar, value.bits(scalar)?))) {
+        Some((scalar, bits)) => Ok(constant(module.scalar(scalar, bits))),
+        None => Err(SpecializeError::DoesNotFit { id, value, ty: module.type_name(ty).to_string() }),
     }
+}
+
+fn constant(value: Value) -> Option<ConstId> {
+    if let Value::Const(id) = value { Some(id) } else { None }
 }
 
 fn id_of(module: &Module, spec: SpecId) -> Option<u32> {
@@ -174,6 +203,22 @@ impl SpecValue {
             _ => None,
         }
     }
+}
+
+macro_rules! from_numbers {
+    ($($variant:ident: $($ty:ty)*;)*) => {$($(
+        impl From<$ty> for SpecValue {
+            fn from(value: $ty) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*)*};
+}
+
+from_numbers! {
+    Bool: bool;
+    Int: i32 u32 i64 u64;
+    Float: f32 f64;
 }
 
 impl FromStr for SpecValue {

@@ -6,6 +6,11 @@ use crate::grammar::{Op, ResultForm};
 /// A result id. 0 is none.
 pub type Id = u32;
 
+/// Words as the bytes of a file, in little-endian order.
+pub fn to_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
+}
+
 /// One instruction of a module.
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {

@@ -8,16 +8,17 @@
 //! ```
 
 mod binary;
-mod edit;
 mod error;
 mod grammar;
 mod mapping;
 mod read;
+mod strip;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub use edit::Edits;
+pub use binary::to_bytes;
 pub use error::{ReadError, WriteError};
-pub use read::{is_spirv, read, read_bytes, read_bytes_with, read_with};
+pub use read::{is_spirv, read, read_bytes};
+pub use strip::{strip_debug, strip_non_semantic};
 pub use write::write;

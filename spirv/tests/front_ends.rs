@@ -19,7 +19,7 @@ fn naga(name: &str, minor: u8) -> Vec<u8> {
     let module = naga::front::wgsl::parse_str(&std::fs::read_to_string(path(name)).unwrap()).unwrap();
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
     let options = naga::back::spv::Options { lang_version: (1, minor), ..Default::default() };
-    bytes(&naga::back::spv::write_vec(&module, &info, &options, None).unwrap())
+    nir_spirv::to_bytes(&naga::back::spv::write_vec(&module, &info, &options, None).unwrap())
 }
 
 fn glslang(name: &str, debug_flag: &str) -> Vec<u8> {
@@ -28,10 +28,6 @@ fn glslang(name: &str, debug_flag: &str) -> Vec<u8> {
     command.args(["--quiet", "-V", debug_flag, "--target-env", "vulkan1.2"]).arg(path(name)).arg("-o").arg(&output);
     assert!(command.status().expect("glslang is on the PATH").success());
     std::fs::read(output).unwrap()
-}
-
-fn bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
 /// What is written without and with optimization. Each must compute what the input does.
@@ -45,7 +41,7 @@ fn outputs(name: &str, input: &[u8]) -> [Vec<u8>; 2] {
         assert!(nir_spirv::write(&through_text).unwrap() == words, "{name}, {passes}: text changes the words");
         let verdict = compare(&original, &nir_spirv::read(&words).unwrap(), &CompareOptions::default());
         assert!(matches!(verdict, Verdict::Same(_)), "{name}, {passes}: {verdict}");
-        bytes(&words)
+        nir_spirv::to_bytes(&words)
     })
 }
 

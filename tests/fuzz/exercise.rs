@@ -15,9 +15,9 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let mut setup = Setup::seeded(2);
     setup.step_limit = 2000;
     _ = run(&module, &setup);
-    OPTIMIZER.run(&mut module, &mut []).unwrap();
+    OPTIMIZER.run(&mut module).unwrap();
     validate(&module).unwrap();
     // SPIR-V cannot say all that text can, so the writer may refuse.
-    _ = OPTIMIZER.to_spirv(&mut module, &mut []);
+    _ = OPTIMIZER.write(&mut module);
     true
 }

@@ -70,7 +70,7 @@ fn is_strict(seed: u64) -> bool {
 
 fn keeps_results(passes: &str, module: &Module, seed: u64) -> Finding {
     let mut optimized = module.clone();
-    let finding = match optimizer(passes, seed).run(&mut optimized, &mut []) {
+    let finding = match optimizer(passes, seed).run(&mut optimized) {
         Ok(report) => match report.unsettled.first() {
             Some(unsettled) => Err(unsettled.to_string()),
             None => is_same(module, &optimized, seed, is_strict(seed)),
@@ -120,9 +120,8 @@ fn the_pipelines_keep_the_results() {
 
 /// Half of the programs are optimized first.
 fn to_spirv(module: &Module, seed: u64) -> Result<Vec<u8>, nir_opt::Error> {
-    let (optimizer, mut module) = (optimizer(if is_strict(seed) { "O" } else { "" }, seed), module.clone());
-    optimizer.run(&mut module, &mut [])?;
-    Ok(optimizer.to_spirv(&mut module, &mut [])?.into_iter().flat_map(u32::to_le_bytes).collect())
+    let optimizer = optimizer(if is_strict(seed) { "O" } else { "" }, seed);
+    Ok(nir_spirv::to_bytes(&optimizer.optimize_module(module.clone())?))
 }
 
 #[test]

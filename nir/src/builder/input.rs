@@ -67,7 +67,8 @@ impl Input {
 
 /// The sources of one instruction: `()`, one [`Input`], or a tuple, array or slice of them.
 pub trait Inputs {
-    /// Each in turn.
+    /// Each in turn. It is no part of the stable API.
+    #[doc(hidden)]
     fn collect(self) -> SmallVec<[Input; 4]>;
 }
 

@@ -1,6 +1,7 @@
 //! Writes code at a cursor, for front ends and for passes.
 
 mod control;
+mod declare;
 mod input;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ use crate::{
 #[non_exhaustive]
 pub enum BuildError {
     /// An op does not take what it was given.
+    #[non_exhaustive]
     #[error("cannot build `{op}({sources})`: {cause}")]
     Type {
         /// The op's name.
@@ -30,6 +32,7 @@ pub enum BuildError {
         cause: Box<TypeError>,
     },
     /// A number cannot be a constant of the type that its place needs.
+    #[non_exhaustive]
     #[error("the number {number} is not a value of {ty}, which `{op}` needs here")]
     Number {
         /// The op's name.

@@ -184,6 +184,10 @@ fn misuse_names_the_op_and_the_types() {
         error(|b, params| b.ret(params[1])),
         "cannot build `return(u8)`: the result of `return` must be f32, not u8"
     );
+    assert_eq!(
+        error(|b, _| b.op_as(crate::Intrinsic::LoadUniform, TypeId::F32, 0).map(drop)),
+        "an internal intrinsic is made only by lowering passes"
+    );
     assert_eq!(error(|b, _| b.pop()), "`pop` needs an open construct");
     assert_eq!(error(|b, _| b.push_else()), "`push_else` needs an open `if` that has no `else` yet");
     assert_eq!(error(|b, params| b.push_switch(params[1]).map(drop)), "a construct was pushed and never popped");

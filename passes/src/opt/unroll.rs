@@ -11,6 +11,8 @@ use crate::{Context, Outcome, PassResult, Preserved};
 /// In a function that has this many instructions, a hinted loop may grow to only a part of the usual size.
 const LARGE_FUNCTION: usize = 2048;
 const LARGE_FUNCTION_SHARE: usize = 8;
+/// How large a function may get by the unrolling that tracing its handles needs.
+const MAX_FORCED_FUNCTION: usize = 100_000;
 /// More trips than this hardly ever get shorter, and take long to count.
 const MAX_UNHINTED_TRIPS: usize = 16;
 /// What a loop's own labels, branches and merge cost.
@@ -28,10 +30,18 @@ pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
     let outer: FxHashSet<ConstructId> =
         loops.iter().filter_map(|&id| nesting.innermost_loop(body.header(id))).collect();
     let (mut plans, mut size) = (Vec::new(), body.inst_count());
-    for &id in loops.iter().rev().filter(|id| !outer.contains(id)) {
+    let holds_handles = |local: InstId| !cx.module.is_data(crate::util::pointee(cx.module, body[local].ty));
+    let must_unroll = cx.flag("handles") && crate::util::locals(body).any(holds_handles);
+    for &id in loops.iter().rev() {
         let hints = &cx.module[body[id].attrs];
+        let is_forced = must_unroll && hints.has(Known::Unroll);
+        // Inner loops come first, so with no plan yet none of them changes.
+        if outer.contains(&id) && !(is_forced && plans.is_empty()) {
+            continue;
+        }
         let (max_trips, max_size) = match (hints.has(Known::Unroll) && !cx.settings.for_size, size < LARGE_FUNCTION) {
             _ if hints.has(Known::DontUnroll) => continue,
+            _ if is_forced => (max_trips, MAX_FORCED_FUNCTION.saturating_sub(size)),
             (true, true) => (max_trips, max_size),
             (true, false) => (max_trips, max_size / LARGE_FUNCTION_SHARE),
             (false, _) => (max_trips.min(MAX_UNHINTED_TRIPS), 0),

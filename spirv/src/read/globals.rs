@@ -96,10 +96,7 @@ impl<'a> Reader<'a> {
             Some(value) => self.annotate_constant(inst.id, value, ty).map(|()| value)?,
             None => {
                 let kind = self.constant_expression(inst, ty)?;
-                match self.folds_specs.then(|| crate::edit::fold(&mut self.module, &kind)).flatten() {
-                    Some(value) => self.annotate_constant(inst.id, value, ty).map(|()| value)?,
-                    None => self.add_spec(inst.id, kind)?,
-                }
+                self.add_spec(inst.id, kind)?
             }
         };
         self.ids.define(inst.id, Def::Value(value))

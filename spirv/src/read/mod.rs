@@ -1,6 +1,7 @@
 //! SPIR-V to IR.
 
 mod annotations;
+mod arguments;
 mod cfg;
 mod debug;
 mod function;
@@ -14,9 +15,9 @@ mod types;
 use nir::{Body, Module, TypeError};
 use thiserror::Error;
 
+use crate::ReadError;
 use crate::binary::{Id, Instruction};
 use crate::grammar::{HEADER_WORDS, Kind, MAGIC};
-use crate::{Edits, ReadError};
 
 /// The most ids that every SPIR-V consumer must take. A larger file may have one for each word.
 const MAX_BOUND: usize = 0x3f_ffff;
@@ -28,26 +29,16 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 
 /// As [`read`], from the bytes of a file.
 pub fn read_bytes(bytes: &[u8]) -> std::result::Result<Module, ReadError> {
-    read_bytes_with(bytes, &Edits::default())
-}
-
-/// As [`read_with`], from the bytes of a file.
-pub fn read_bytes_with(bytes: &[u8], edits: &Edits) -> std::result::Result<Module, ReadError> {
     match bytes.as_chunks() {
         (_, [_, ..]) if is_spirv(bytes) => Err(ReadError::NotSpirv("its length is not a multiple of 4 bytes")),
-        (words, _) => read_with(&words.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>(), edits),
+        (words, _) => read(&words.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>()),
     }
 }
 
 /// Reads a module of either byte order, without its unreachable code. What it gives has been validated.
 pub fn read(words: &[u32]) -> std::result::Result<Module, ReadError> {
-    read_with(words, &Edits::default())
-}
-
-/// As [`read`], after some edits. An error then counts the words that the edits have left.
-pub fn read_with(words: &[u32], edits: &Edits) -> std::result::Result<Module, ReadError> {
     if words.first() == Some(&MAGIC.swap_bytes()) {
-        return read_with(&words.iter().map(|word| word.swap_bytes()).collect::<Vec<_>>(), edits);
+        return read(&words.iter().map(|word| word.swap_bytes()).collect::<Vec<_>>());
     }
     let (version, bound) = match *words {
         [MAGIC, version, _, bound, _, ..] => (version, bound as usize),
@@ -61,11 +52,12 @@ pub fn read_with(words: &[u32], edits: &Edits) -> std::result::Result<Module, Re
     if bound > MAX_BOUND.max(words.len()) {
         return Err(ReadError::Invalid(format!("the id bound {bound} is over the limit of {MAX_BOUND}")));
     }
-    let edited = (*edits != Edits::default()).then(|| edits.apply(words)).transpose()?;
-    let mut reader = Reader::new(edited.as_deref().unwrap_or(words), bound);
-    reader.folds_specs = edits.fold_specs;
+    let mut reader = Reader::new(words, bound);
     reader.read_module(minor).map_err(|problem| reader.place(problem))?;
-    nir::validate(&reader.module).map_err(|error| ReadError::Invalid(error.to_string()))?;
+    if nir::validate(&reader.module).is_err() {
+        arguments::mend_calls(&mut reader.module);
+        nir::validate(&reader.module).map_err(|error| ReadError::Invalid(error.to_string()))?;
+    }
     Ok(reader.module)
 }
 
@@ -126,7 +118,6 @@ struct Reader<'a> {
     annotations: annotations::Annotations<'a>,
     types: types::Types<'a>,
     debug: debug::Debug<'a>,
-    folds_specs: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -140,7 +131,6 @@ impl<'a> Reader<'a> {
             annotations: annotations::Annotations::new(bound, words.len()),
             types: types::Types::default(),
             debug: debug::Debug::default(),
-            folds_specs: false,
         }
     }
 

@@ -36,10 +36,6 @@ fn modules() -> Vec<(String, Module)> {
     binaries.chain(texts).map(|(module, name)| (name, module)).collect()
 }
 
-fn bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
-}
-
 #[test]
 fn reader_snapshots() {
     for (name, source) in fixtures("read") {
@@ -90,8 +86,16 @@ fn ids_are_dense() {
 fn both_byte_orders_read_alike() {
     let words = assemble(&fixtures("read")[0].1);
     let swapped: Vec<u32> = words.iter().map(|word| word.swap_bytes()).collect();
-    let [little, big] = [words, swapped].map(|words| nir::text::print(&read_bytes(&bytes(&words)).unwrap()));
+    let [little, big] = [words, swapped].map(|words| nir::text::print(&read_bytes(&crate::to_bytes(&words)).unwrap()));
     assert_eq!(little, big);
+}
+
+#[test]
+fn a_pointer_into_other_memory_gets_a_callee_of_its_own() {
+    let module = read(&assemble(include_str!("../../../fixtures/hlsl/inout.spvasm"))).unwrap();
+    let mode = |&ty: &nir::TypeId| module.as_pointer(ty).unwrap().mode.name();
+    let modes: Vec<_> = module.functions().flat_map(|(_, function)| &function.params).map(mode).collect();
+    assert_eq!(modes, ["function", "function", "workgroup", "private", "workgroup"]);
 }
 
 #[test]
@@ -125,7 +129,7 @@ fn spirv_val(name: &str, words: &[u32], environment: &str) {
     let mut command = Command::new("spirv-val");
     command.args(["--target-env", environment, "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().expect("spirv-val is on the PATH");
-    child.stdin.take().unwrap().write_all(&bytes(words)).unwrap();
+    child.stdin.take().unwrap().write_all(&crate::to_bytes(words)).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
 }

@@ -1,7 +1,7 @@
 //! What the reader and the writer refuse, and what they say.
 
-use super::{assemble, bytes, parse};
-use crate::{read, read_bytes, write};
+use super::{assemble, parse};
+use crate::{read, read_bytes, to_bytes, write};
 
 /// A compute shader with these declarations, and this after its first label.
 pub fn shader(globals: &str, code: &str) -> String {
@@ -31,16 +31,16 @@ fn broken_files() {
     let with = |at: usize, word| {
         let mut words = good.clone();
         words[at] = word;
-        bytes(&words)
+        to_bytes(&words)
     };
     let files = [
         Vec::new(),
         b"#version 450\n".into(),
-        bytes(&good[..3]),
-        bytes(&good)[..41].into(),
-        bytes(&good[..9]),
-        bytes(&good[..good.len() - 1]),
-        bytes(&good[..7]),
+        to_bytes(&good[..3]),
+        to_bytes(&good)[..41].into(),
+        to_bytes(&good[..9]),
+        to_bytes(&good[..good.len() - 1]),
+        to_bytes(&good[..7]),
         with(1, 0x0001_0700),
         with(3, u32::MAX),
         with(3, 3),

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use slotmap::SecondaryMap;
 
 use super::{Layout, Printer};
-use crate::{BlockId, Body, CallGraph, ConstructKind, FuncId, Jump, Module};
+use crate::{BlockId, Body, CallGraph, Case, Class, ConstructKind, FuncId, Jump, Module, Scalar};
 
 /// One Graphviz graph: the calls, with each cycle in a cluster, and then a cluster for each function's blocks.
 pub fn print_dot(module: &Module) -> String {
@@ -23,6 +23,14 @@ pub fn print_dot(module: &Module) -> String {
 fn label(text: &str) -> String {
     let escape = |line: &str| line.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;") + r"\l";
     format!("\"{}\"", text.lines().map(escape).collect::<String>())
+}
+
+fn case_label(case: &Case, scalar: Scalar) -> String {
+    let number = |&bits: &u64| {
+        if scalar.class() == Class::Sint { scalar.sign_extend(bits).to_string() } else { bits.to_string() }
+    };
+    let default = case.is_default.then(|| "default".to_owned());
+    case.values.iter().map(number).chain(default).collect::<Vec<_>>().join(", ")
 }
 
 impl Printer<'_> {
@@ -61,9 +69,13 @@ impl Printer<'_> {
             writeln!(dot, "f{function}b{} [label={}];", numbers[block], label(&code.join("\n")))?;
             for (at, next) in body.successors(block).enumerate() {
                 let style = match body.jump(block) {
-                    Jump::Enter(id) if body[id].kind == ConstructKind::If => [" [label=true]", " [label=false]"][at],
-                    Jump::Repeat(_) => " [style=dashed, constraint=false]",
-                    _ => "",
+                    Jump::Enter(id) if body[id].kind == ConstructKind::If => format!(" [label={}]", at == 0),
+                    Jump::Enter(id) if let ConstructKind::Switch(cases) = &body[id].kind => {
+                        let scalar = body.selector(id).and_then(|value| body.type_of(self.module, value).scalar());
+                        format!(" [label=\"{}\"]", case_label(&cases[at], scalar.unwrap_or(Scalar::U64)))
+                    }
+                    Jump::Repeat(_) => " [style=dashed, constraint=false]".to_owned(),
+                    _ => String::new(),
                 };
                 writeln!(dot, "f{function}b{} -> f{function}b{}{style};", numbers[block], numbers[next])?;
             }

@@ -1,12 +1,26 @@
 //! What a pipeline needs to know about a module: its entry points and their interfaces.
+//!
+//! ```
+//! let module = nir::text::parse("var @s: handle sampler [set=0, binding=2]\nentry fragment @main() {}", "a.nir")?;
+//! let sampler = &module.reflect().entry_points[0].bindings[0];
+//! assert_eq!((sampler.binding, sampler.kind), (2, nir::reflect::BindingKind::Sampler));
+//! assert!(!sampler.resource.is_used);
+//! # Ok::<(), nir::text::ParseError>(())
+//! ```
+
+mod uses;
 
 use slotmap::SecondaryMap;
 
+use self::uses::Uses;
 use crate::macros::keywords;
 use crate::{
     AluOp, Arg, AttrsId, CallGraph, Dim, Entry, FuncId, ImageUsage, Known, Lanes, Length, Mode, Module, Op, SpecKind,
     Stage, Type, TypeId, Value, VarId,
 };
+
+/// The bytes of a device address.
+const ADDRESS_SIZE: u32 = 8;
 
 /// A module's interface, from [`Module::reflect`].
 #[derive(Clone, Debug)]
@@ -60,6 +74,9 @@ pub struct Resource {
     pub name: Option<String>,
     /// Whether the entry point, or anything that it calls, names it. After `-O`, that is a real use.
     pub is_used: bool,
+    /// The bytes of a buffer or of push constants up to the end of the last member, with one element in a run-time
+    /// array and specialization constants at their defaults. `None` for anything else, or if a length is computed.
+    pub size: Option<u32>,
 }
 
 /// A stage's input or output.
@@ -88,6 +105,25 @@ pub struct Binding {
     pub kind: BindingKind,
     /// How many.
     pub count: Extent,
+    /// The type of each.
+    pub ty: TypeId,
+    /// What the declaration allows the shader to do with it.
+    pub access: BindingAccess,
+    /// Whether the entry point compares depths with this image or sampler. Until calls are inlined and locals
+    /// promoted, as `-O` does, a use through a parameter or a local is missed.
+    pub is_comparison: bool,
+}
+
+keywords! {
+    /// What a shader may do with a descriptor's contents.
+    BindingAccess {
+        /// Only read them.
+        Read = "read",
+        /// Only write them.
+        Write = "write",
+        /// Read and write them.
+        ReadWrite = "read_write",
+    }
 }
 
 keywords! {
@@ -163,17 +199,24 @@ impl Module {
         <[Arg; 3]>::try_from(args).ok().map(|args| args.map(|arg| self.extent(arg)))
     }
 
-    fn entry_point(&self, graph: &CallGraph, function: FuncId, entry: &Entry) -> EntryPoint {
-        let mut used = SecondaryMap::new();
-        for body in graph.reachable_from([function]).keys().filter_map(|reached| self[reached].body.as_deref()) {
-            let values = body.unordered_insts().flat_map(|inst| body.srcs(inst)).map(|src| src.value);
-            used.extend(values.filter_map(|value| if let Value::Var(id) = value { Some((id, ())) } else { None }));
+    /// An array's length, with the specialization constant that may set it.
+    pub fn array_extent(&self, length: Length) -> Extent {
+        match length {
+            Length::Fixed(length) => self.extent(Arg::Number(length)),
+            Length::Spec(spec) => self.extent(Arg::Value(Value::Spec(spec))),
+            Length::Runtime => Extent { value: None, spec_id: None, is_fixed: false },
         }
+    }
+
+    fn entry_point(&self, graph: &CallGraph, function: FuncId, entry: &Entry) -> EntryPoint {
+        let uses = Uses::new(self, graph, function);
         let listed: SecondaryMap<VarId, ()> = entry.interface.iter().map(|&id| (id, ())).collect();
         let resources = || {
             self.variables().map(|(id, variable)| {
                 let name = variable.name.map(|name| self[name].to_owned());
-                Resource { variable: id, name, is_used: used.contains_key(id) }
+                let has_layout = matches!(variable.mode(), Mode::Uniform | Mode::Storage | Mode::PushConstant);
+                let size = has_layout.then(|| self.block_size(self.descriptors(variable.ty()).0)).flatten();
+                Resource { variable: id, name, is_used: uses.named.contains_key(id), size }
             })
         };
         let of_mode = |mode| resources().filter(move |resource| self[resource.variable].mode() == mode);
@@ -187,7 +230,7 @@ impl Module {
             work_group_size: self.work_group_size(function),
             inputs: varyings(Mode::Input),
             outputs: varyings(Mode::Output),
-            bindings: resources().filter_map(|resource| self.binding(resource)).collect(),
+            bindings: resources().filter_map(|resource| self.binding(resource, &uses)).collect(),
             push_constants: of_mode(Mode::PushConstant).collect(),
         }
     }
@@ -205,19 +248,60 @@ impl Module {
         }
     }
 
-    fn binding(&self, resource: Resource) -> Option<Binding> {
+    fn binding(&self, resource: Resource, uses: &Uses) -> Option<Binding> {
         let variable = &self[resource.variable];
         let attrs = &self[variable.attrs];
         let (set, binding) = (attrs.number(Known::Set).unwrap_or(0), attrs.number(Known::Binding)?);
-        let (ty, count) = match self.ty(variable.ty()) {
-            Type::Array(array) => match array.length {
-                Length::Fixed(length) => (array.element, self.extent(Arg::Number(length))),
-                Length::Spec(spec) => (array.element, self.extent(Arg::Value(Value::Spec(spec)))),
-                Length::Runtime => (array.element, Extent { value: None, spec_id: None, is_fixed: false }),
-            },
-            _ => (variable.ty(), self.extent(Arg::Number(1))),
+        let (ty, count) = self.descriptors(variable.ty());
+        let kind = self.binding_kind(variable.mode(), ty);
+        let is_marked = |key| {
+            let on_members = |block: &crate::Struct| block.members.iter().all(|member| self[member.attrs].has(key));
+            attrs.has(key) || self.innermost_struct(ty).is_some_and(on_members)
         };
-        Some(Binding { set, binding, kind: self.binding_kind(variable.mode(), ty), count, resource })
+        let is_storage =
+            matches!(kind, BindingKind::StorageBuffer | BindingKind::StorageImage | BindingKind::StorageTexelBuffer);
+        let access = match (is_marked(Known::ReadOnly) || !is_storage, is_marked(Known::WriteOnly)) {
+            (true, _) => BindingAccess::Read,
+            (false, true) => BindingAccess::Write,
+            (false, false) => BindingAccess::ReadWrite,
+        };
+        let is_comparison = uses.compared.contains_key(resource.variable);
+        Some(Binding { set, binding, kind, count, ty, access, is_comparison, resource })
+    }
+
+    /// The type of each descriptor of a variable, and their number.
+    fn descriptors(&self, ty: TypeId) -> (TypeId, Extent) {
+        match self.ty(ty) {
+            Type::Array(array) => (array.element, self.array_extent(array.length)),
+            _ => (ty, self.extent(Arg::Number(1))),
+        }
+    }
+
+    /// Only the member that lies last counts, so this follows one path into the type.
+    fn block_size(&self, mut ty: TypeId) -> Option<u32> {
+        let (mut start, mut attrs) = (0u32, &self[AttrsId::NONE]);
+        let size = loop {
+            match self.ty(ty) {
+                Type::Struct(id) => {
+                    let offset = |member: &&crate::Member| self[member.attrs].number(Known::Offset);
+                    let last = self[id].members.iter().max_by_key(offset)?;
+                    (start, ty, attrs) = (start.checked_add(offset(&last)?)?, last.ty, &self[last.attrs]);
+                }
+                Type::Array(array) => {
+                    let count =
+                        if array.length == Length::Runtime { 1 } else { self.array_extent(array.length).value? };
+                    break count.checked_mul(self[array.attrs].number(Known::Stride)?)?;
+                }
+                Type::Numeric(shape) if shape.is_matrix() => {
+                    let count = if attrs.has(Known::RowMajor) { shape.rows() } else { shape.columns() };
+                    break attrs.number(Known::MatrixStride)?.checked_mul(count as u32)?;
+                }
+                Type::Numeric(shape) => break shape.lanes() as u32 * shape.scalar().bits() / 8,
+                Type::Pointer(_) => break ADDRESS_SIZE,
+                _ => return None,
+            }
+        };
+        start.checked_add(size)
     }
 
     fn binding_kind(&self, mode: Mode, ty: TypeId) -> BindingKind {

@@ -1,0 +1,73 @@
+//! Raw DXC output passes the address of a static, shared or buffer variable to an `inout` parameter that is declared
+//! as `Function` memory. Each such call gets a copy of its callee that takes the pointers as they are.
+
+use nir::{AluOp, Body, FuncId, InstId, Mode, Module, Op, Pointer, Type, TypeId};
+use rustc_hash::FxHashMap;
+
+/// The most instructions that all copies may have. Calls beyond it stay wrong, and are refused.
+const MAX_COPIED: usize = 1 << 20;
+
+/// Mends the calls of a module that need not be valid in any other way.
+pub fn mend_calls(module: &mut Module) {
+    let mut pending: Vec<FuncId> = module.bodies().map(|(id, _)| id).collect();
+    let (mut copies, mut copied) = (FxHashMap::default(), 0);
+    while let Some(caller) = pending.pop() {
+        for (call, callee, params) in wrong_calls(module, caller) {
+            if copied > MAX_COPIED {
+                return;
+            }
+            let copy = *copies.entry((callee, params)).or_insert_with_key(|(_, params)| {
+                copied += module[callee].body.as_deref().map_or(0, Body::inst_count);
+                let copy = copy_function(module, callee, params);
+                pending.push(copy);
+                copy
+            });
+            module.edit(caller, |body, _| {
+                let mut data = body[call];
+                data.op = Op::Call(copy);
+                body.set_data(call, data);
+            });
+        }
+    }
+}
+
+/// Each call whose arguments differ from the parameters in their memory alone, with its callee and their types.
+fn wrong_calls(module: &Module, caller: FuncId) -> Vec<(InstId, FuncId, Vec<TypeId>)> {
+    let Some(body) = module[caller].body.as_deref() else { return Vec::new() };
+    let fits = |(&given, &wanted): (&TypeId, &TypeId)| match (module.as_pointer(given), module.as_pointer(wanted)) {
+        (Some(given), Some(wanted)) if wanted.mode == Mode::Function => given.pointee == wanted.pointee,
+        _ => given == wanted,
+    };
+    let wrong = |call: InstId| {
+        let Op::Call(callee) = body[call].op else { return None };
+        let given: Vec<TypeId> = body.srcs(call).iter().map(|src| body.type_of(module, src.value)).collect();
+        let wanted = &module.function(callee).filter(|function| function.body.is_some())?.params;
+        (given != *wanted && given.len() == wanted.len() && given.iter().zip(wanted).all(fits))
+            .then_some((call, callee, given))
+    };
+    body.all_insts().into_iter().filter_map(wrong).collect()
+}
+
+fn copy_function(module: &mut Module, original: FuncId, params: &[TypeId]) -> FuncId {
+    let mut copy = module[original].clone();
+    (copy.params, copy.entries, copy.exported, copy.debug) = (params.to_vec(), Vec::new(), false, None);
+    let copy = module.add_function(copy);
+    module.edit(copy, |body, module| {
+        let mut pending: Vec<(InstId, TypeId)> = body.params().zip(params.iter().copied()).collect();
+        while let Some((inst, ty)) = pending.pop() {
+            let mut data = body[inst];
+            let Some(Pointer { mode, .. }) = module.as_pointer(ty).filter(|_| data.ty != ty) else { continue };
+            data.ty = ty;
+            body.set_data(inst, data);
+            for user in body.uses(inst).filter(|found| found.index == 0).map(|found| found.user) {
+                let derives = matches!(body[user].op, Op::Deref(nir::Deref::Element) | Op::Alu(AluOp::Mov));
+                if let Some(part) =
+                    module.as_pointer(body[user].ty).filter(|part| derives && part.mode == Mode::Function)
+                {
+                    pending.push((user, module.intern_type(Type::Pointer(Pointer { mode, ..part }))));
+                }
+            }
+        }
+    });
+    copy
+}

@@ -1,0 +1,108 @@
+//! Takes out of a module what only tools read.
+
+use nir::{Arg, Attr, Intrinsic, Key, Module, Op as IrOp};
+
+use crate::grammar::{Decoration, Kind, Op};
+use crate::mapping::{DEBUG_SET_PREFIX, NON_SEMANTIC_PREFIX, attrs};
+
+/// Drops names, sources, lines and debug information. `DebugPrintf` and the names that linking needs stay.
+///
+/// As after [`Module::retain_debug_nodes`], handles that were taken before are no longer valid.
+pub fn strip_debug(module: &mut Module) {
+    module.remove_names();
+    drop_nodes(module, |op| !is_extended(op));
+    if !has_non_semantic(module) {
+        drop_extensions(module, NON_SEMANTIC_EXTENSIONS);
+    }
+}
+
+/// Drops every non-semantic instruction, and the decorations that only describe the HLSL source.
+///
+/// As after [`Module::retain_debug_nodes`], handles that were taken before are no longer valid.
+pub fn strip_non_semantic(module: &mut Module) {
+    drop_instructions(module, is_non_semantic);
+    drop_nodes(module, |op| op.is_none() || is_extended(op));
+    let decoration =
+        |module: &Module, attr: &Attr| attrs::enumerant_of_key(Kind::Decoration, module.key_name(attr.key));
+    module.retain_attrs(|module, attr| {
+        let describes_source = [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
+        !decoration(module, attr).is_some_and(|known| describes_source.contains(&known.value))
+    });
+    drop_extensions(module, NON_SEMANTIC_EXTENSIONS);
+    drop_extensions(module, &["SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type"]);
+    let has_text = |attr: &Attr| matches!(attr.args[..], [Arg::Text(_)]) && decoration(module, attr).is_some();
+    if !module.attr_lists().flat_map(|list| list.iter()).any(has_text) {
+        drop_extensions(module, &["SPV_GOOGLE_decorate_string"]);
+    }
+}
+
+const NON_SEMANTIC_EXTENSIONS: &[&str] = &["SPV_KHR_non_semantic_info", "SPV_KHR_relaxed_extended_instruction"];
+
+fn is_extended(op: Option<Op>) -> bool {
+    matches!(op, Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR))
+}
+
+/// Whether these are the operands of an instruction of a non-semantic set.
+fn is_non_semantic(module: &Module, args: &[Arg]) -> bool {
+    matches!(args.first(), Some(&Arg::Text(set)) if module[set].starts_with(NON_SEMANTIC_PREFIX))
+}
+
+fn has_non_semantic(module: &Module) -> bool {
+    let of_nodes = module.debug_nodes().map(|node| &module[node].args[..]);
+    let of_code =
+        module.bodies().flat_map(|(_, body)| body.unordered_insts().map(|inst| operands(module, body[inst].op)));
+    of_nodes.chain(of_code).any(|args| is_non_semantic(module, args))
+}
+
+fn is_of_debug_set(module: &Module, args: &[Arg]) -> bool {
+    matches!(args.first(), Some(&Arg::Text(set)) if module[set].starts_with(DEBUG_SET_PREFIX))
+}
+
+/// The operands of an opaque op; none for any other.
+fn operands(module: &Module, op: IrOp) -> &[Arg] {
+    if let IrOp::Intrinsic(Intrinsic::Opaque(id)) = op { &module[id].args } else { &[] }
+}
+
+/// Drops the nodes that `goes` picks by their opcode, and the extended instructions that refer to them.
+/// A node of the debug information set has no opcode of its own.
+fn drop_nodes(module: &mut Module, goes: impl Fn(Option<Op>) -> bool) {
+    let mut dropped = vec![false; module.debug_nodes().len()];
+    let refers = |dropped: &[bool], args: &[Arg]| {
+        args.iter().any(|arg| matches!(arg, Arg::Debug(node) if dropped[node.index()]))
+    };
+    for id in module.debug_nodes() {
+        let (op, args) = (Op::from_name(&module[module[id].kind]), &module[id].args);
+        dropped[id.index()] = goes(op) || is_of_debug_set(module, args) || refers(&dropped, args);
+    }
+    drop_instructions(module, |module, args| is_non_semantic(module, args) && refers(&dropped, args));
+    module.retain_debug_nodes(|node| !dropped[node.index()]);
+    if let Some(key) = module.find_symbol(attrs::DEBUG_SET) {
+        module.attrs = module.without_attr(module.attrs, Key::Other(key));
+    }
+}
+
+/// Drops the opaque instructions that `goes` picks by their operands.
+fn drop_instructions(module: &mut Module, goes: impl Fn(&Module, &[Arg]) -> bool) {
+    if !module.opaques().any(|opaque| goes(module, &opaque.args)) {
+        return;
+    }
+    for function in module.bodies().map(|(id, _)| id).collect::<Vec<_>>() {
+        module.edit(function, |body, module| {
+            for inst in body.all_insts().into_iter().rev() {
+                if goes(module, operands(module, body[inst].op)) {
+                    body.replace(inst, nir::Value::Undef(body[inst].ty));
+                }
+            }
+        });
+    }
+}
+
+fn drop_extensions(module: &mut Module, names: &[&str]) {
+    let Some(key) = module.find_symbol(attrs::EXTENSIONS).map(Key::Other) else { return };
+    let mut kept = module[module.attrs].get(key).unwrap_or_default().to_vec();
+    kept.retain(|arg| !matches!(*arg, Arg::Text(name) | Arg::Word(name) if names.contains(&&module[name])));
+    module.attrs = match kept.is_empty() {
+        true => module.without_attr(module.attrs, key),
+        false => module.with_attr(module.attrs, Attr::new(key, kept)),
+    };
+}

@@ -1,0 +1,53 @@
+//! naga reads what `-O` writes whenever it reads the input, since that is how wgpu takes SPIR-V.
+//!
+//! `NIR_SHADERS=folder cargo test --test naga -- --ignored` tries a folder of real shaders.
+#![cfg(all(feature = "tools", feature = "wgsl"))]
+
+mod shaders;
+
+use std::{fs, panic};
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use nir::interpret::{CompareOptions, Verdict, compare};
+use nir_opt::{Optimizer, Options};
+
+fn read_by_naga(bytes: &[u8]) -> Result<(naga::Module, ModuleInfo), String> {
+    let read = || {
+        let module = naga::front::spv::parse_u8_slice(bytes, &Default::default()).map_err(|error| error.to_string())?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+        Ok((module, info.map_err(|error| format!("{error:?}"))?))
+    };
+    panic::catch_unwind(read).unwrap_or_else(|_| Err("naga panics".to_owned()))
+}
+
+fn optimizers() -> [Optimizer; 2] {
+    [Options::for_speed(), Options::for_size()].map(|options| Optimizer::new(&options).unwrap())
+}
+
+#[test]
+fn what_naga_makes_of_the_output_computes_the_same() {
+    let original = nir::text::parse(include_str!("../fixtures/naga/signs.nir"), "signs.nir").unwrap();
+    for optimizer in optimizers() {
+        let words = optimizer.optimize_module(original.clone()).unwrap();
+        let (module, info) = read_by_naga(&nir_spirv::to_bytes(&words)).unwrap();
+        let rewritten = naga::back::spv::write_vec(&module, &info, &Default::default(), None).unwrap();
+        let verdict = compare(&original, &nir_spirv::read(&rewritten).unwrap(), &CompareOptions::default());
+        assert!(matches!(verdict, Verdict::Same(_)), "{verdict}");
+    }
+}
+
+#[test]
+#[ignore = "needs a folder of SPIR-V shaders, named by NIR_SHADERS"]
+fn naga_reads_the_output_whenever_it_reads_the_input() {
+    let (optimizers, mut readable, mut failures) = (optimizers(), 0, Vec::new());
+    for path in shaders::from_environment() {
+        let input = fs::read(&path).unwrap();
+        if read_by_naga(&input).is_ok() {
+            readable += 1;
+            let errors = optimizers.iter().filter_map(|it| read_by_naga(&it.optimize_bytes(&input).unwrap()).err());
+            failures.extend(errors.map(|error| format!("{}: {error}", path.display())));
+        }
+    }
+    println!("naga reads {readable} of the inputs");
+    assert!(readable > 0 && failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
+}
