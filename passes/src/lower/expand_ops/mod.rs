@@ -20,7 +20,7 @@ pub fn expand_ops(body: &mut Body, cx: &mut Context) -> PassResult {
             let Op::Alu(op) = body[at].op else { continue };
             let is_scalar = |value: &Value| body.type_of(cx.module, *value).scalar().is_some();
             let srcs: Option<Vec<Value>> = body.srcs(at).iter().map(|src| src.plain().filter(is_scalar)).collect();
-            let is_bare = !body[at].flags.contains(Flags::SAT) && body[at].attrs == nir::AttrsId::NONE;
+            let is_bare = !body[at].flags.contains(Flags::SAT);
             let Some(srcs) = srcs.filter(|_| is_bare && lacking.contains(&op)) else { continue };
             let s = &mut Scalars { body, module: cx.module, at };
             let Some(mut value) = floats::expand(s, op, &srcs).or_else(|| integers::expand(s, op, &srcs)) else {
@@ -29,6 +29,7 @@ pub fn expand_ops(body: &mut Body, cx: &mut Context) -> PassResult {
             if let Some(scalar) = s.body[at].ty.scalar() {
                 value = s.convert(AluOp::U2u, value, scalar);
             }
+            body.inherit_flags(value, body[at].flags & Flags::NONUNIFORM);
             body.replace(at, value);
             expanded = true;
         }
