@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use nir_machine::mca::{Comparison, Report, Share};
+use nir_machine::mca::{Report, Share};
 use nir_machine::{Program, Target};
 use nir_passes::Registry;
 use serde_json::{Value, json};
@@ -95,7 +95,7 @@ fn output(args: &Args, programs: &[Program]) -> String {
     match (&reports[..], args.json) {
         ([a, b], true) => format!("{:#}\n", json!({ "a": to_json(a), "b": to_json(b) })),
         ([a, b], false) => {
-            format!("A is {}\nB is {}\n{}", args.compare[0].display(), args.compare[1].display(), Comparison(a, b))
+            format!("A is {}\nB is {}\n{}", args.compare[0].display(), args.compare[1].display(), a.beside(b))
         }
         (_, true) => format!("{:#}\n", to_json(&reports[0])),
         (_, false) if args.timeline => format!("{:#}", reports[0]),
@@ -114,15 +114,15 @@ fn to_json(report: &Report) -> Value {
         "is_estimate": true,
         "cycles": report.cycles,
         "instructions": report.timeline.len(),
-        "instructions_run": report.executed,
+        "instructions_run": report.instructions_run,
         "instructions_per_cycle": report.instructions_per_cycle(),
         "bottleneck": report.bottleneck(),
-        "occupancy": { "waves": report.occupancy.0, "limit": report.occupancy.1 },
+        "occupancy": { "waves": report.occupancy.waves, "limit": report.occupancy.limit },
         "registers": list(&report.registers, |it| json!({
-            "file": it.file.to_string(), "registers": it.registers, "pressure": it.pressure, "limit": it.limit,
+            "file": it.file.to_string(), "used": it.used, "pressure": it.pressure, "limit": it.limit,
         })),
         "blocks": list(&report.blocks, |it| json!({
-            "block": it.number, "instructions": it.instructions, "cycles": it.cycles, "runs": it.weight,
+            "block": it.number, "instructions": it.instructions, "cycles": it.cycles, "runs": it.runs,
         })),
         "loops": list(&report.loops, |it| json!({
             "first_block": it.blocks.start, "last_block": it.blocks.end - 1, "trips": it.trips,
@@ -132,7 +132,7 @@ fn to_json(report: &Report) -> Value {
         "stalls": list(&report.stalls, share),
         "lines": list(&report.lines, share),
         "timeline": list(&report.timeline, |it| json!({
-            "block": it.block, "text": it.text, "fetched": it.fetched, "dispatched": it.dispatched,
+            "block": it.block, "text": it.text, "line": it.line, "fetched": it.fetched, "dispatched": it.dispatched,
             "executed": it.executed, "retired": it.retired,
         })),
     })

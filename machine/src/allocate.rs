@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 
 use bitvec::vec::BitVec;
 
-use crate::Error;
+use crate::CompileError;
 use crate::liveness::{Span, pressure, spans};
-use crate::program::{File, Operand, Program, Usage};
+use crate::program::{Operand, Program, RegisterFile, RegisterUsage};
 
 /// Virtual registers that get consecutive words.
 struct Request {
@@ -17,21 +17,21 @@ struct Request {
     hint: Option<u32>,
 }
 
-pub fn allocate(program: &mut Program) -> Result<(), Error> {
+pub fn allocate(program: &mut Program) -> Result<(), CompileError> {
     let (target, spans) = (program.target, spans(program));
     let (requests, mut assigned) = (requests(program, &spans), vec![None; spans.len()]);
-    let vector = (File::Vector, target.registers.count, target.registers.channels, program.payload());
-    let scalar = target.scalar_unit.as_ref().map(|unit| (File::Scalar, unit.registers, 1, 0));
+    let vector = (RegisterFile::Vector, target.registers.count, target.registers.channels, program.payload());
+    let scalar = target.scalar_unit.as_ref().map(|unit| (RegisterFile::Scalar, unit.registers, 1, 0));
     for (file, limit, channels, reserved) in [vector].into_iter().chain(scalar) {
         let (pressure, room) = (pressure(&spans, file), (limit - reserved) * channels);
         let own = requests.iter().filter(|request| request.members[0].def.reg.file == file);
         let ample = room.min(pressure + pressure / 4 + channels) as usize;
         let words = if pressure > room { pressure } else { scan(own, channels as usize, ample, &mut assigned) };
-        let registers = reserved + words.div_ceil(channels);
-        if registers > limit {
-            return Err(Error::DoesNotFit { target: target.name, file, needed: registers, pressure, limit });
+        let used = reserved + words.div_ceil(channels);
+        if used > limit {
+            return Err(CompileError::DoesNotFit { target: target.name, file, needed: used, pressure, limit });
         }
-        program.usage.push(Usage { file, pressure, registers, limit });
+        program.usage.push(RegisterUsage { file, pressure, used, limit });
     }
     for block in &mut program.blocks {
         for inst in &mut block.insts {
@@ -43,7 +43,7 @@ pub fn allocate(program: &mut Program) -> Result<(), Error> {
                 reg.index = assigned[reg.index as usize].unwrap_or(0) as u32;
             }
         }
-        block.insts.retain(|inst| inst.copied().is_none_or(|from| from != inst.dsts[0].reg));
+        block.insts.retain(|inst| !inst.is_idle_copy());
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use nir_passes::{Registry, Settings, Specialization};
 
 use crate::select::select;
 use crate::weights::Weights;
-use crate::{Error, Program, Target, allocate, copies, schedule};
+use crate::{CompileError, Program, Target, allocate, jumps, schedule, tidy};
 
 /// How to compile.
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct Options {
     pub entry: Option<String>,
     /// Whether the `O` pipeline runs first. Calls are inlined and locals promoted in any case.
     pub optimize: bool,
-    /// How often a loop is taken to run if constants do not settle that.
+    /// How often a loop is taken to run if constants do not settle that; 8 by default.
     pub assumed_trips: u32,
 }
 
@@ -29,14 +29,17 @@ const FLATTEN: &str = "dead-functions,expand-modifiers,load-textures,promote-loc
     dead-functions,private-to-local,fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,dce),hoist-tables";
 
 /// Compiles one entry point of a valid module, with specialization constants at their defaults.
-pub fn compile(module: &Module, target: &'static Target, options: &Options) -> Result<Program, Error> {
+///
+/// # Errors
+/// If the target lacks something that the shader needs, or has too few registers for it.
+pub fn compile(module: &Module, target: &'static Target, options: &Options) -> Result<Program, CompileError> {
     let mut module = module.clone();
     let (function, stage) = keep_entry(&mut module, options.entry.as_deref())?;
     if !matches!(
         stage,
         Stage::Vertex | Stage::TessControl | Stage::TessEval | Stage::Geometry | Stage::Fragment | Stage::Kernel
     ) {
-        return Err(Error::Lacks { target: target.name, what: format!("the {stage} stage"), line: None });
+        return Err(CompileError::Lacks { target: target.name, what: format!("the {stage} stage"), line: None });
     }
     Specialization::new().freeze_rest(true).apply(&mut module)?;
     run(&mut module, FLATTEN)?;
@@ -44,35 +47,37 @@ pub fn compile(module: &Module, target: &'static Target, options: &Options) -> R
         run(&mut module, "O")?;
     }
     run(&mut module, &lowering(target))?;
-    let body = module[function].body.as_deref().ok_or(Error::NoEntry)?;
+    let body = module[function].body.as_deref().ok_or(CompileError::NoEntry)?;
 
     let weights = Weights::new(&module, body, options.assumed_trips);
     run(&mut module, "isolate-phis")?;
 
     // Scheduling and the scalar unit both cost registers, so a shader that does not fit gives them up in turn.
     let attempt = |is_scheduled: bool, uses_scalar_unit: bool| {
-        let body = module[function].body.as_deref().ok_or(Error::NoEntry)?;
+        let body = module[function].body.as_deref().ok_or(CompileError::NoEntry)?;
         let mut program = select(target, &module, body, stage, &weights, uses_scalar_unit)?;
-        schedule::remove_unused(&mut program);
-        copies::coalesce(&mut program);
+        tidy::remove_unused(&mut program);
+        jumps::join_blocks(&mut program);
+        tidy::coalesce(&mut program);
         if is_scheduled {
             program.blocks.iter_mut().for_each(|block| schedule::schedule(target, &mut block.insts));
         }
         allocate::allocate(&mut program).map(|()| program)
     };
     let retry = |error, uses_scalar_unit| match error {
-        Error::DoesNotFit { .. } => attempt(false, uses_scalar_unit),
+        CompileError::DoesNotFit { .. } => attempt(false, uses_scalar_unit),
         error => Err(error),
     };
     let mut program = attempt(true, true).or_else(|error| retry(error, true)).or_else(|error| retry(error, false))?;
-    remove_needless_jumps(&mut program);
+    jumps::thread(&mut program);
+    jumps::fall_through(&mut program);
     if let Some(encoder) = &target.encoder {
         program.blocks.iter_mut().for_each(encoder.encode);
     }
     Ok(program)
 }
 
-fn run(module: &mut Module, passes: &str) -> Result<(), Error> {
+fn run(module: &mut Module, passes: &str) -> Result<(), CompileError> {
     let pipeline = Registry::new().parse(passes).expect("the back end's pipelines name built-in passes");
     pipeline.run(module, Settings::default())?;
     Ok(())
@@ -83,20 +88,22 @@ fn lowering(target: &Target) -> String {
     // The rule for `fdiv` is a reciprocal.
     let is_lacking = |&&op: &&AluOp| op == AluOp::Fdiv || !target.rules.iter().any(|rule| rule.ops.contains(&op));
     let lacking: Vec<&str> = AluOp::ALL.iter().filter(is_lacking).map(|op| op.name()).collect();
+    let fusing = if is_lacking(&&AluOp::Ffma) { "" } else { ",fuse-multiply-add" };
     format!(
         "lower-timestamps,lower-uniforms,scalarize,fold-constants,expand-ops(ops=\"{}\"),scalarize,\
-         fixpoint(fold-constants,simplify-phis,cse,dce),fold-modifiers,fuse-multiply-add",
+         fixpoint(fold-constants,dead-control-flow,simplify-phis,cse,dce),fold-modifiers{fusing}",
         lacking.join(" ")
     )
 }
 
 /// Makes one entry point the module's only root, and lets every function be inlined.
-fn keep_entry(module: &mut Module, name: Option<&str>) -> Result<(FuncId, Stage), Error> {
+fn keep_entry(module: &mut Module, name: Option<&str>) -> Result<(FuncId, Stage), CompileError> {
     let found = module
         .functions()
         .flat_map(|(id, function)| function.entries.iter().map(move |entry| (id, entry)))
         .find(|(_, entry)| name.is_none_or(|name| name == &module[entry.name]));
-    let (chosen, entry) = found.ok_or_else(|| name.map_or(Error::NoEntry, |name| Error::UnknownEntry(name.into())))?;
+    let (chosen, entry) =
+        found.ok_or_else(|| name.map_or(CompileError::NoEntry, |name| CompileError::UnknownEntry(name.into())))?;
     let entry = entry.clone();
     for id in module.functions().map(|(id, _)| id).collect::<Vec<_>>() {
         module[id].attrs = module.without_attr(module[id].attrs, Known::DontInline);
@@ -105,18 +112,4 @@ fn keep_entry(module: &mut Module, name: Option<&str>) -> Result<(FuncId, Stage)
     let stage = entry.stage;
     module[chosen].entries.push(entry);
     Ok((chosen, stage))
-}
-
-/// Removes each last jump of a block that passes only empty blocks.
-fn remove_needless_jumps(program: &mut Program) {
-    let mut next_with_code = program.blocks.len();
-    for (at, block) in program.blocks.iter_mut().enumerate().rev() {
-        while block.insts.last().and_then(|inst| inst.target).is_some_and(|to| (at + 1..=next_with_code).contains(&to))
-        {
-            block.insts.pop();
-        }
-        if !block.insts.is_empty() {
-            next_with_code = at;
-        }
-    }
 }

@@ -1,5 +1,8 @@
 //! Back ends for the nir shader IR, and a cycle-level cost model of their code.
 //!
+//! [`compile()`] makes a [`Program`] for a [`Target`]. It displays as its listing, [`mca::Report`] estimates its cost,
+//! and [`evaluate()`] runs it. [`tables`] has what a target of your own is described with.
+//!
 //! ```
 //! use nir_machine::{Options, Target, compile, mca::Report};
 //!
@@ -25,25 +28,33 @@
 mod allocate;
 mod compile;
 mod copies;
+mod dependencies;
 mod error;
 mod evaluate;
+mod jumps;
 mod listing;
 mod liveness;
 pub mod mca;
 mod program;
 mod schedule;
 mod select;
+pub mod tables;
 mod target;
 mod targets;
+mod tidy;
 mod weights;
 
 pub use compile::{Options, compile};
-pub use error::Error;
+pub use error::CompileError;
 pub use evaluate::{EvaluateError, Memory, evaluate};
-pub use program::{File, Program, Usage};
+pub use program::{Program, RegisterFile, RegisterUsage};
 pub use target::Target;
 
-/// The binary form of Evergreen's ALU code.
+/// Decodes the words of Evergreen's ALU code, which [`Program::encoded`] gives.
 pub mod r600 {
-    pub use crate::targets::r600::{AluSource, AluWord, ClauseHeader, Kcache};
+    pub use crate::targets::r600::{AluWord, ClauseHeader};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/adding-a-target.md")]
+struct AddingATarget;

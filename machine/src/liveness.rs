@@ -4,7 +4,7 @@
 
 use bitvec::vec::BitVec;
 
-use crate::program::{Def, File, Program};
+use crate::program::{Def, Program, RegisterFile};
 
 /// Instruction `n` reads at `2n` and writes at `2n + 1`.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ pub fn spans(program: &Program) -> Vec<Option<Span>> {
 }
 
 /// The most words of a file that are live at once.
-pub fn pressure(spans: &[Option<Span>], file: File) -> u32 {
+pub fn pressure(spans: &[Option<Span>], file: RegisterFile) -> u32 {
     let changes = spans.iter().flatten().filter(|span| span.def.reg.file == file).flat_map(|span| {
         let words = span.def.words().len() as i32;
         [(span.first, words), (span.last + 1, -words)]

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use nir::Scalar;
 use smallvec::SmallVec;
 
-use crate::target::{Class, Meaning, Opcode, Order, Service, Target, Timing};
+use crate::tables::{Class, Meaning, Opcode, Order, Service, Timing};
+use crate::target::{Registers, Target};
 
 /// A file of registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum File {
+#[non_exhaustive]
+pub enum RegisterFile {
     /// A word for each lane.
     Vector,
     /// One word for the whole wave. A boolean there is a mask, with a bit for each lane.
@@ -18,7 +20,7 @@ pub enum File {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Reg {
-    pub file: File,
+    pub file: RegisterFile,
     pub index: u32,
 }
 
@@ -80,7 +82,7 @@ impl Source {
         if let Operand::Immediate(bits) = self.operand { Some(bits) } else { None }
     }
 
-    pub fn is_in(self, file: File) -> bool {
+    pub fn is_in(self, file: RegisterFile) -> bool {
         self.def().is_some_and(|def| def.reg.file == file)
     }
 
@@ -146,7 +148,7 @@ impl Inst {
             dsts: dsts.into(),
             srcs: srcs.into(),
             saturate: false,
-            order: if let Meaning::Service(service) = opcode.meaning { service.order() } else { Order::Free },
+            order: opcode.service().map_or(Order::Free, Service::order),
             address: None,
             target: None,
             detail: String::new(),
@@ -156,7 +158,7 @@ impl Inst {
     }
 
     pub fn service(&self) -> Option<Service> {
-        if let Meaning::Service(service) = self.opcode.meaning { Some(service) } else { None }
+        self.opcode.service()
     }
 
     pub fn reads(&self) -> impl Iterator<Item = Def> {
@@ -170,14 +172,21 @@ impl Inst {
         source.def().map(|def| def.reg).filter(|reg| reg.file == self.dsts[0].reg.file)
     }
 
+    /// Whether it copies nothing, or a register to itself.
+    pub fn is_idle_copy(&self) -> bool {
+        matches!(self.opcode.meaning, Meaning::Copy)
+            && (self.srcs.is_empty() || self.copied() == Some(self.dsts[0].reg))
+    }
+
     pub fn timing(&self, target: &Target) -> Timing {
         let mut types = self.dsts.iter().map(|def| def.ty).chain(self.srcs.iter().map(|source| source.ty));
         let class = match (self.opcode.class, types.find(|ty| ty.bits() == 64)) {
-            (Class::Alu | Class::Transcendental, Some(Scalar::F64)) => Class::Double,
+            (Class::Alu, Some(Scalar::F64)) => Class::Double,
+            (Class::Transcendental, Some(Scalar::F64)) => Class::DoubleTranscendental,
             (Class::Alu, Some(_)) => Class::Wide,
             (class, _) => class,
         };
-        let timing = (target.timing)(class);
+        let timing = Timing::of(class, target.units);
         Timing { unit: self.slot.map_or(timing.unit, |slot| slot.unit), ..timing }
     }
 }
@@ -221,13 +230,13 @@ pub(crate) struct Space {
 /// How much of a file of registers a program needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Usage {
+pub struct RegisterUsage {
     /// The file.
-    pub file: File,
+    pub file: RegisterFile,
     /// The most words that are live at once.
     pub pressure: u32,
     /// The registers up to the highest one in use, those that the hardware fills included.
-    pub registers: u32,
+    pub used: u32,
     /// The registers that there are.
     pub limit: u32,
 }
@@ -241,7 +250,7 @@ pub struct Program {
     pub(crate) spaces: Vec<Space>,
     /// The words of constant buffers that are operands, in the order of their first use.
     pub(crate) constants: indexmap::IndexSet<ConstantWord>,
-    pub(crate) usage: Vec<Usage>,
+    pub(crate) usage: Vec<RegisterUsage>,
 }
 
 impl Program {
@@ -251,13 +260,20 @@ impl Program {
     }
 
     /// What it needs of each file of registers.
-    pub fn usage(&self) -> &[Usage] {
+    pub fn registers(&self) -> &[RegisterUsage] {
         &self.usage
     }
 
     /// The binary form of each run of instructions that has one: on `r600`, an ALU clause after its header.
     pub fn encoded(&self) -> impl Iterator<Item = &[u32]> {
         self.blocks.iter().flat_map(|block| &block.encoded).map(|run| &run.words[..])
+    }
+
+    /// How many waves its vector registers leave room for.
+    pub(crate) fn waves(&self) -> u32 {
+        let Registers { pool, granule, max_waves, .. } = self.target.registers;
+        let used = self.usage.iter().find(|usage| usage.file == RegisterFile::Vector).map_or(0, |usage| usage.used);
+        (pool / used.max(1).next_multiple_of(granule)).min(max_waves)
     }
 
     /// How many vector registers the hardware fills before the shader starts.

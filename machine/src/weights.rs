@@ -1,6 +1,6 @@
 //! How often each block is taken to run, for one wave.
 
-use nir::{Body, ConstructId, ConstructKind, Divergence, Jump, Module, Nesting};
+use nir::{BlockId, Body, ConstructId, ConstructKind, Divergence, Jump, Module, Nesting};
 use rustc_hash::FxHashMap;
 
 use crate::program::{Block, Loop};
@@ -22,15 +22,20 @@ impl Weights {
         let divergence = Divergence::new(module, body, &nesting);
         let mut blocks = vec![Block { weight: 1.0, ..Block::default() }; body.block_count()];
         let mut numbers = FxHashMap::<ConstructId, usize>::default();
-        for block in body.blocks() {
-            let at = nesting.position(block);
+        let order: Vec<BlockId> = body.blocks().collect();
+        for (at, &block) in order.iter().enumerate() {
             blocks[at].innermost_loop = nesting.innermost_loop(block).map(|id| numbers[&id]);
             let (Jump::Enter(id), weight) = (body.jump(block), blocks[at].weight) else { continue };
             let (regions, merge) = (&body[id].regions, nesting.position(body[id].merge));
             blocks[merge].weight = weight;
             if body[id].kind == ConstructKind::Loop {
                 let counted = nir_passes::trip_count(body, module, &nesting, id, MAX_TRIPS);
-                let trips = counted.map_or(assumed_trips, |repeats| repeats.max(1) as u32);
+                // A loop that is left from its very end runs once more than it repeats.
+                let exits = body.edges(body[id].merge).iter().map(|&exit| nesting.position(body.block_of(exit)));
+                let is_bare = |&block: &BlockId| body.insts(block).nth(1).is_none();
+                let is_left_at_end = exits.max().is_some_and(|last| order[last + 1..merge].iter().all(is_bare));
+                let trips =
+                    counted.map_or(assumed_trips, |repeats| (repeats as u32 + u32::from(is_left_at_end)).max(1));
                 numbers.insert(id, loops.len());
                 let parent = blocks[at].innermost_loop;
                 loops.push(Loop { blocks: at + 1..merge, parent, trips, is_counted: counted.is_some() });

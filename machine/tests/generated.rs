@@ -12,7 +12,8 @@ struct Generator {
     rng: fastrand::Rng,
     code: String,
     names: usize,
-    loops: Vec<String>,
+    /// The jumps that can leave the constructs that are open.
+    exits: Vec<String>,
     has_subgroups: bool,
 }
 
@@ -129,7 +130,7 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) {
         let (uniform, variable) = (self.rng.bool(), self.rng.usize(..INTS));
-        let line = match self.rng.u8(..if depth == 0 { 7 } else { 12 }) {
+        let line = match self.rng.u8(..if depth == 0 { 7 } else { 13 }) {
             0 | 1 => format!("store %i{variable}, {}", self.int(2, variable < 2)),
             2 => format!("store %f{}, {}", variable % FLOATS, self.float(1, false)),
             3 => {
@@ -145,9 +146,9 @@ impl Generator {
                     self.int(1, false)
                 )
             }
-            5 if !self.loops.is_empty() => {
-                let target = self.rng.choice(self.loops.clone()).unwrap();
-                format!("if {} {{ {} {target} }}", self.test(1, uniform), self.pick("break continue"))
+            5 if !self.exits.is_empty() => {
+                let exit = self.rng.choice(self.exits.clone()).unwrap();
+                format!("if {} {{ {exit} }}", self.test(1, uniform))
             }
             5 | 6 => format!("store %flag, {}", self.test(1, uniform)),
             7 | 8 => {
@@ -161,6 +162,12 @@ impl Generator {
                 self.block("case 1, 3 {", depth - 1, "}");
                 return self.block("default {", depth - 1, "}\n}");
             }
+            10 => {
+                self.names += 1;
+                self.exits.push(format!("break 'scope{}", self.names));
+                self.block(&format!("'scope{}: scope {{", self.names), depth - 1, "}");
+                return self.exits.truncate(self.exits.len() - 1);
+            }
             _ => {
                 let (trips, counter) =
                     (self.below(4, uniform), self.value("ptr<function, u32>", "local u32(0)".into()));
@@ -168,9 +175,9 @@ impl Generator {
                 self.line(&format!("{name}: loop {{"));
                 let count = self.value("u32", format!("load {counter}"));
                 let done = self.value("bool", format!("ugt {count}, {trips}"));
-                self.loops.push(name);
+                self.exits.extend([format!("break {name}"), format!("continue {name}")]);
                 self.block(&format!("if {done} {{ break }}"), depth - 1, "} continue {");
-                self.loops.pop();
+                self.exits.truncate(self.exits.len() - 2);
                 let next = self.value("u32", format!("iadd {count}, 1"));
                 self.line(&format!("store {counter}, {next}\n}}"));
                 // The counter is read after the loop, where a copy made too early would have lost it.
@@ -184,7 +191,7 @@ impl Generator {
 
 fn generate(seed: u64, has_subgroups: bool) -> String {
     let code = "%flag = local bool(false)\n%array = local array<u32, 8>(1, 2, 3, 4, 5, 6, 7, 8)\n".into();
-    let mut generator = Generator { rng: fastrand::Rng::with_seed(seed), code, names: 0, loops: vec![], has_subgroups };
+    let mut generator = Generator { rng: fastrand::Rng::with_seed(seed), code, names: 0, exits: vec![], has_subgroups };
     let variables =
         (0..INTS).map(|at| (format!("i{at}"), "u32")).chain((0..FLOATS).map(|at| (format!("f{at}"), "f32")));
     let (mut outputs, mut stores) = (String::new(), String::new());

@@ -5,7 +5,8 @@ mod harness;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use nir_machine::r600::{AluSource, AluWord, ClauseHeader};
+use nir_machine::mca::simulate;
+use nir_machine::r600::{AluWord, ClauseHeader};
 
 fn tool(command: &str, input: &str) -> String {
     let mut words = command.split(' ');
@@ -29,12 +30,6 @@ fn known_words_decode_and_encode() {
         let word = AluWord::decode(bits);
         assert_eq!((word.to_string(), word.encode()), (text.into(), bits));
     }
-    let src = [
-        AluSource { sel: 131, chan: 2, ..Default::default() },
-        AluSource { neg: 1, abs: 1, ..Default::default() },
-        Default::default(),
-    ];
-    assert_eq!(AluWord { src, last: 1, write: 1, dst_chan: 3, ..Default::default() }.encode(), 0x60000012_82000883);
     assert_eq!(ClauseHeader::decode(0xa0180802_84000004).to_string(), "ALU 6, @4, KC0[CB0:0-32], KC1[CB1:32-64]");
 }
 
@@ -141,6 +136,7 @@ const PATTERNS: &[&str] = &[
     "i32 %r = bit_count %ia.x",
     "u32 %a = iadd %ui.x, %ui.y; %b = ixor %a, %ui.z; %c = shl %b, 3; %r = iadd %c, %ia.x",
     "f32 %a: f64 = f2f %fa.x; %b = fmul %a, %a; %c = ffma %b, %a, %a; %r: f32 = f2f %c",
+    "f32 %a: f64 = f2f %fa.x; %b = sqrt %a; %c = rsqrt %b; %r: f32 = f2f %c",
 ];
 
 #[test]
@@ -160,7 +156,7 @@ fn gfx10_cycles_are_within_a_tenth_of_llvm_mca() {
             );
             let theirs: f64 =
                 report.lines().find_map(|line| line.strip_prefix("Total Cycles:")).unwrap().trim().parse().unwrap();
-            let ours = program.simulate(&sequence.repeat(iterations), &mut []) as f64;
+            let ours = simulate(&program, &sequence.repeat(iterations), &mut []) as f64;
             println!("{ours:>6} {theirs:>6} {code}");
             assert!((ours - theirs).abs() <= theirs / 10.0, "{ours} cycles, not {theirs}, for:\n{}", text.join("\n"));
         }

@@ -2,12 +2,10 @@
 
 mod harness;
 
-use harness::{compiled, shader};
+use harness::{FLOAT, compiled, shader};
 use nir::Scalar;
-use nir_machine::mca::Report;
 use nir_machine::{Memory, Target, evaluate};
 
-const FLOAT: &str = "var @r: output f32 [location=0]";
 const INT: &str = "var @r: output u32 [location=0]";
 
 /// The listing of code that gives `%r`, once it has been seen to give the right results.
@@ -29,6 +27,59 @@ fn r600_moves_a_constant_only_where_a_limit_forces_it() {
     ] {
         let listing = listing("r600", FLOAT, code);
         assert!(listing.contains(operands) && listing.matches("MOV").count() == moves, "{code}\n{listing}");
+    }
+}
+
+#[test]
+fn r600_moves_for_other_readers_only_what_they_cannot_select() {
+    let declarations = "var @r: output f32x4 [location=0]
+        var @shared: workgroup f32
+        var @image: handle sampled_texture2d<f32> [set=0, binding=1]";
+    for (code, moves) in [
+        ("%r: f32x4 = construct %fa.xy, 0.0, 1.0", 0),
+        ("%r: f32x4 = construct %uf.xx, 0.5, 0.5", 2),
+        (
+            "%at: f32x2 = construct %fa.x, 1.0; %r = tex.sample texture=@image, coord=%at, lod=f32(0), offset=i32x2(2, 3)",
+            0,
+        ),
+        ("%x = mov %uf.x; store @shared, %x; %r = mov %fa", 0),
+    ] {
+        let listing = compiled(&shader(declarations, &format!("{code}\nstore @r, %r")), "r600").unwrap().to_string();
+        assert_eq!(listing.matches("MOV").count(), moves, "{code}\n{listing}");
+    }
+}
+
+#[test]
+fn an_undefined_source_of_a_phi_takes_no_copy() {
+    let code = "%c = flt %fa.x, 0.0
+        if %c { yes: %s = sqrt %fb.x } else { no: }
+        %r: f32 = phi yes: %s, no: undef";
+    assert!(!listing("r600", FLOAT, code).contains("MOV"));
+}
+
+#[test]
+fn r600_reaches_constants_in_any_bank_and_line() {
+    let (mut declarations, mut code) = (format!("{INT}\n"), "%x0 = mov %ia.x\n".to_owned());
+    declarations += "struct $Big [block] { array<u32x4, 4096, stride=16> [offset=0] }\n";
+    (1..16).for_each(|bank| declarations += &format!("var @b{bank}: uniform $Big [set=1, binding={bank}]\n"));
+    let (mut rng, mut memory, mut sum) = (fastrand::Rng::with_seed(0), Memory::default(), 0);
+    for at in 1..=100 {
+        let (bank, word) = (rng.u32(1..16), rng.u32(..4 * 4096));
+        code += &format!("%p{at} = element @b{bank}, 0, {}, {}\n", word / 4, word % 4);
+        code += &format!("%c{at} = load %p{at}; %x{at} = iadd %x{}, %c{at}\n", at - 1);
+        memory.write(&format!("b{bank}"), None, 4 * word, Scalar::U32, (bank * word).into());
+        sum += u64::from(bank * word);
+    }
+    let program = compiled(&shader(&declarations, &format!("{code}store @r, %x100")), "r600").unwrap();
+    evaluate(&program, 1, &mut memory).unwrap();
+    assert_eq!(memory.read("r", Some(0), 0, Scalar::U32), sum);
+    assert!(!program.to_string().contains("MOV"), "{program}");
+}
+
+#[test]
+fn a_division_with_an_attribute_keeps_its_numerator() {
+    for target in Target::ALL {
+        listing(target.name(), FLOAT, "%a = mov %fa.x; %b = fadd %fb.x, 4.0; %r = fdiv %a, %b [hint]");
     }
 }
 
@@ -94,11 +145,27 @@ fn each_timestamp_is_one_read_even_in_a_lone_lane() {
     let source = shader(declarations, &format!("{code}\nstore @r, %r"));
     for (target, read) in [("gen", "tm0"), ("gfx10", "s_memtime")] {
         assert_eq!(listing(target, declarations, code).matches(read).count(), 2);
+        assert!(harness::agree(&source, Target::named(target).unwrap(), true, 0..1, 0.0) > 0);
         let mut memory = Memory::default();
         evaluate(&compiled(&source, target).unwrap(), 1, &mut memory).unwrap();
         assert_eq!(memory.read("r", Some(0), 4, Scalar::U32), 1, "the high word comes from a lane that does not run");
     }
     assert_eq!(compiled(&source, "r600").unwrap_err().to_string(), "r600 lacks a `timestamp` register");
+}
+
+#[test]
+fn internal_intrinsics_are_read_from_text_but_not_built() {
+    let source = include_str!("../../fixtures/machine/timestamp.nir");
+    let mut module = nir::text::parse(source, "timestamp.nir").unwrap();
+    let lowering = nir_passes::Registry::new().parse("lower-timestamps").unwrap();
+    lowering.run(&mut module, Default::default()).unwrap();
+    let text = nir::text::print(&module);
+    assert_eq!((text.matches("read_register").count(), text.matches("region").count()), (2, 6));
+    assert_eq!(nir::text::print(&nir::text::parse(&text, "lowered.nir").unwrap()), text);
+
+    let main = module.functions().next().unwrap().0;
+    let refusal = module.build(main, |b, _| b.op(nir::Intrinsic::Region, (0u32, 1u32)).map(drop)).unwrap_err();
+    assert!(refusal.to_string().contains("internal intrinsic"), "{refusal}");
 }
 
 #[test]
@@ -108,7 +175,7 @@ fn a_shader_that_does_not_fit_is_told_its_pressure() {
     let source = shader(FLOAT, &format!("%x0 = mov %fa.x\n{chain}%s299 = mov %x299\n{sum}store @r, %s0"));
     let error = compiled(&source, "gfx10").unwrap_err().to_string();
     assert!(error.contains("gfx10 has 256 vector registers") && error.contains("300 words live"), "{error}");
-    assert!((75..=96).contains(&compiled(&source, "r600").unwrap().usage()[0].registers));
+    assert!((75..=96).contains(&compiled(&source, "r600").unwrap().registers()[0].used));
 }
 
 #[test]
@@ -118,13 +185,16 @@ fn recursion_is_refused_by_name() {
 }
 
 #[test]
-fn listings_and_reports_match_their_snapshots() {
-    for target in Target::ALL {
-        let program = compiled(include_str!("../../fixtures/machine/lights.nir"), target.name()).unwrap();
-        let report = Report::new(&program);
-        let dispatching = report.timeline.chunk_by(|a, b| (a.block, a.dispatched) == (b.block, b.dispatched));
-        let runs = |number| report.blocks.iter().find(|block| block.number == number).unwrap().weight;
-        assert_eq!(dispatching.map(|group| runs(group[0].block)).sum::<f64>() + report.stalled(), report.cycles);
-        insta::assert_snapshot!(target.name(), format!("{program}\n{report:#}"));
+fn allocated_copies_and_clocks_match_their_snapshots() {
+    for (name, source) in [
+        ("swap", include_str!("../../fixtures/machine/swap.nir")),
+        ("lost_copy", include_str!("../../fixtures/machine/lost-copy.nir")),
+        ("timestamp", include_str!("../../fixtures/machine/timestamp.nir")),
+    ] {
+        let listing = |target: &&Target| match compiled(source, target.name()) {
+            Ok(program) => format!("{program}\n"),
+            Err(error) => format!("{error}\n\n"),
+        };
+        insta::assert_snapshot!(name, Target::ALL.iter().map(listing).collect::<String>());
     }
 }

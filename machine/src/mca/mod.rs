@@ -9,20 +9,13 @@ mod text;
 mod views;
 
 pub use pipeline::{Event, Listener, Stall};
-pub use report::{BlockCost, LoopCost, Report, Share};
-pub use text::Comparison;
-pub use views::Moments;
+pub use report::{BlockCost, LoopCost, Occupancy, Report, Share};
+pub use views::TimelineRow;
 
 use crate::Program;
 
-impl Program {
-    /// The text of each instruction, block by block. Events number instructions by their place in this list.
-    pub fn instructions(&self) -> Vec<String> {
-        self.insts().map(|inst| self.text(inst)).collect()
-    }
-
-    /// Runs some of [`Self::instructions`] one after another, tells the listeners, and gives the cycles taken.
-    pub fn simulate(&self, sequence: &[usize], listeners: &mut [&mut dyn Listener]) -> u64 {
-        pipeline::run(self.target, &self.insts().collect::<Vec<_>>(), sequence, listeners)
-    }
+/// Runs some of [`Program::instructions`] one after another, tells the listeners, and gives the cycles taken.
+/// Numbers that name no instruction are passed over.
+pub fn simulate(program: &Program, sequence: &[usize], listeners: &mut [&mut dyn Listener]) -> u64 {
+    stages::run(program.target, &program.insts().collect::<Vec<_>>(), sequence, listeners)
 }

@@ -2,9 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::stages::{Dispatch, Execute, Fetch, Retire};
-use crate::program::{Def, Inst, Reg};
-use crate::target::{Target, Timing};
+use crate::program::Reg;
+use crate::tables::Timing;
 
 /// Why nothing was dispatched in a cycle. Each names a unit by its position in the report's units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +28,7 @@ pub enum Event {
     /// Its operands were ready.
     Dispatched,
     /// It entered a unit.
+    #[non_exhaustive]
     Issued {
         /// Which unit.
         unit: usize,
@@ -56,6 +56,9 @@ pub struct Ticket {
     pub reads: SmallVec<[Reg; 4]>,
     pub writes: SmallVec<[Reg; 4]>,
     pub timing: Timing,
+    /// Whether it has a slot in a group that issues as one.
+    pub is_grouped: bool,
+    /// Whether nothing more is dispatched in its cycle.
     pub ends_group: bool,
 }
 
@@ -116,14 +119,9 @@ impl Rest<'_, '_> {
     }
 }
 
-pub fn run(target: &Target, insts: &[&Inst], sequence: &[usize], listeners: &mut [&mut dyn Listener]) -> u64 {
-    let mut stages: [Box<dyn Stage>; 4] = [
-        Box::new(Fetch::new(tickets(target, insts, sequence))),
-        Box::new(Dispatch::new(target.dispatch_width)),
-        Box::new(Execute::new(target.units.len(), sequence.len())),
-        Box::new(Retire::default()),
-    ];
-    let mut all = Rest { cycle: 0, stages: &mut stages, listeners };
+/// Runs the clock for as long as a stage has work, and gives the cycles taken.
+pub fn run(stages: &mut [Box<dyn Stage>], listeners: &mut [&mut dyn Listener]) -> u64 {
+    let mut all = Rest { cycle: 0, stages, listeners };
     while all.stages.iter().any(|stage| stage.has_work()) {
         // The last stage starts first, so that those before it see what it has freed.
         (0..all.stages.len()).rev().for_each(|at| all.at(at, |stage, rest| stage.cycle_start(rest)));
@@ -131,26 +129,4 @@ pub fn run(target: &Target, insts: &[&Inst], sequence: &[usize], listeners: &mut
         all.cycle += 1;
     }
     all.cycle
-}
-
-fn tickets(target: &Target, insts: &[&Inst], sequence: &[usize]) -> Vec<Ticket> {
-    let (mut tickets, mut leader) = (Vec::<Ticket>::new(), 0);
-    for (turn, (number, inst)) in sequence.iter().filter_map(|&number| Some((number, insts.get(number)?))).enumerate() {
-        let (writes, ends_group) =
-            (inst.dsts.iter().flat_map(|def| def.words()).collect(), inst.slot.is_none_or(|slot| slot.is_last));
-        tickets.push(Ticket {
-            inst: number,
-            turn,
-            reads: SmallVec::new(),
-            writes,
-            timing: inst.timing(target),
-            ends_group,
-        });
-        // A group reads all of its sources before any of it starts.
-        tickets[leader].reads.extend(inst.reads().flat_map(Def::words));
-        if ends_group {
-            leader = turn + 1;
-        }
-    }
-    tickets
 }

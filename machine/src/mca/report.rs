@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::views::{Blame, Moments, Pressure, Stalls, Timeline};
-use super::{Stall, pipeline};
-use crate::{File, Program, Target, Usage};
+use super::views::{Blame, Pressure, Stalls, Timeline, TimelineRow};
+use super::{Stall, stages};
+use crate::program::Inst;
+use crate::{Program, RegisterUsage, Target};
 
 /// An estimate of what one wave of a shader costs. It displays as text; `{:#}` adds the timeline.
 #[derive(Clone, Debug)]
@@ -15,10 +16,10 @@ use crate::{File, Program, Target, Usage};
 pub struct Report {
     /// What it is for.
     pub target: &'static Target,
-    /// The cycles of all blocks, each times its weight.
+    /// The cycles of all blocks, each as often as it is taken to run.
     pub cycles: f64,
-    /// How many instructions run, by the same weights.
-    pub executed: f64,
+    /// How many instructions are taken to run.
+    pub instructions_run: f64,
     /// Each block that has code.
     pub blocks: Vec<BlockCost>,
     /// Each loop, outer ones first.
@@ -30,11 +31,21 @@ pub struct Report {
     /// The cycles in which each source line's instructions are dispatched or waited for, the dearest first.
     pub lines: Vec<Share>,
     /// The registers of each file.
-    pub registers: Vec<Usage>,
-    /// How many waves the registers leave room for, and how many there can be.
-    pub occupancy: (u32, u32),
+    pub registers: Vec<RegisterUsage>,
+    /// The waves that the registers leave room for.
+    pub occupancy: Occupancy,
     /// Each instruction's way through the pipeline.
-    pub timeline: Vec<Moments>,
+    pub timeline: Vec<TimelineRow>,
+}
+
+/// How many waves of a shader a processor holds at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// As many as its registers leave room for.
+    pub waves: u32,
+    /// As many as there can be.
+    pub limit: u32,
 }
 
 /// The cost of one block.
@@ -48,7 +59,7 @@ pub struct BlockCost {
     /// The cycles of one run.
     pub cycles: u64,
     /// How often it is taken to run.
-    pub weight: f64,
+    pub runs: f64,
 }
 
 /// The cost of one loop.
@@ -86,15 +97,18 @@ impl Report {
         let mut pressure = Pressure { weights: &weights, busy: vec![0.0; target.units.len()] };
         let mut stalls = Stalls { weights: &weights, cycles: BTreeMap::new() };
         let mut blame = Blame { cycles: vec![0; insts.len()], last_cycle: None };
-        let moments = |(block, text)| Moments { block, text, ..Moments::default() };
-        let mut timeline = Timeline(homes.zip(program.instructions()).map(moments).collect());
+        let row = |(block, inst): (_, &Inst)| {
+            let (text, line) = (program.text(inst), inst.line.as_deref().map(String::from));
+            TimelineRow { block, text, line, ..TimelineRow::default() }
+        };
+        let mut timeline = Timeline(homes.zip(program.insts()).map(row).collect());
         let (mut blocks, mut first) = (Vec::new(), 0);
         for (number, block) in program.blocks.iter().enumerate().filter(|(_, block)| !block.insts.is_empty()) {
             let sequence: Vec<usize> = (first..first + block.insts.len()).collect();
             (first, blame.last_cycle) = (first + sequence.len(), None);
             let cycles =
-                pipeline::run(target, &insts, &sequence, &mut [&mut pressure, &mut stalls, &mut blame, &mut timeline]);
-            blocks.push(BlockCost { number, instructions: sequence.len(), cycles, weight: block.weight });
+                stages::run(target, &insts, &sequence, &mut [&mut pressure, &mut stalls, &mut blame, &mut timeline]);
+            blocks.push(BlockCost { number, instructions: sequence.len(), cycles, runs: block.weight });
         }
         let mut lines = IndexMap::<&str, f64>::new();
         for (at, line) in insts.iter().enumerate().filter_map(|(at, inst)| Some((at, inst.line.as_deref()?))) {
@@ -110,26 +124,26 @@ impl Report {
         Self {
             target,
             cycles: total(&blocks),
-            executed: weights.iter().sum(),
+            instructions_run: weights.iter().fold(0.0, |sum, weight| sum + weight),
             loops: program.loops.iter().map(loop_cost).collect(),
             blocks,
             units: target
                 .units
                 .iter()
                 .zip(pressure.busy)
-                .map(|(&name, cycles)| Share { name: name.into(), cycles })
+                .map(|(unit, cycles)| Share { name: unit.name.into(), cycles })
                 .collect(),
             stalls: dearest_first(stalls.cycles.into_iter().map(|(stall, cycles)| (describe(target, stall), cycles))),
             lines: dearest_first(lines.into_iter().map(|(line, cycles)| (line.into(), cycles))),
             registers: program.usage.clone(),
-            occupancy: (waves(program), target.registers.max_waves),
+            occupancy: Occupancy { waves: program.waves(), limit: target.registers.max_waves },
             timeline: timeline.0,
         }
     }
 
     /// The instructions that run in a cycle, on average.
     pub fn instructions_per_cycle(&self) -> f64 {
-        self.executed / self.cycles.max(1.0)
+        self.instructions_run / self.cycles.max(1.0)
     }
 
     /// The cycles in which nothing is dispatched.
@@ -148,12 +162,12 @@ impl Report {
             }
             _ => format!("is bound by its length, dispatching in {}% of its cycles", percent(dispatching)),
         };
-        format!("One wave {limit}; its busiest unit is: {busiest}.")
+        format!("One wave {limit}; the busiest unit is {busiest}.")
     }
 }
 
 fn total(blocks: &[BlockCost]) -> f64 {
-    blocks.iter().fold(0.0, |sum, block| sum + block.cycles as f64 * block.weight)
+    blocks.iter().fold(0.0, |sum, block| sum + block.cycles as f64 * block.runs)
 }
 
 fn dearest_first(shares: impl Iterator<Item = (String, f64)>) -> Vec<Share> {
@@ -164,14 +178,8 @@ fn dearest_first(shares: impl Iterator<Item = (String, f64)>) -> Vec<Share> {
 
 fn describe(target: &Target, stall: Stall) -> String {
     match stall {
-        Stall::Operand(unit) => format!("waiting for operands from {}", target.units[unit]),
-        Stall::Busy(unit) => format!("waiting for room in {}", target.units[unit]),
-        Stall::Drain(unit) => format!("waiting at the ends of blocks for {}", target.units[unit]),
+        Stall::Operand(unit) => format!("waiting for operands from {}", target.units[unit].name),
+        Stall::Busy(unit) => format!("waiting for room in {}", target.units[unit].name),
+        Stall::Drain(unit) => format!("waiting at the ends of blocks for {}", target.units[unit].name),
     }
-}
-
-fn waves(program: &Program) -> u32 {
-    let registers = &program.target.registers;
-    let used = program.usage.iter().find(|usage| usage.file == File::Vector).map_or(0, |usage| usage.registers);
-    (registers.pool / used.max(1).next_multiple_of(registers.granule)).min(registers.max_waves)
 }

@@ -4,19 +4,50 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashMap;
 
-use super::pipeline::{Event, NoRoom, Rest, Stage, Stall, Ticket, has_room};
-use crate::program::Reg;
+use super::pipeline::{self, Event, Listener, NoRoom, Rest, Stage, Stall, Ticket, has_room};
+use crate::Target;
+use crate::program::{Def, Inst, Reg};
 
-/// Offers the instructions in order, and tells why the next one waits.
-pub struct Fetch {
-    queue: VecDeque<Ticket>,
-    is_announced: bool,
+/// Runs the instructions that `sequence` numbers, and gives the cycles taken.
+pub fn run(target: &Target, insts: &[&Inst], sequence: &[usize], listeners: &mut [&mut dyn Listener]) -> u64 {
+    let (tickets, width) = (tickets(target, insts, sequence), target.dispatch_width);
+    let execute = Execute { free_at: vec![0; target.units.len()], still_to_come: tickets.len(), ..Execute::default() };
+    let mut stages: [Box<dyn Stage>; 4] = [
+        Box::new(Fetch { queue: tickets.into(), is_announced: false }),
+        Box::new(Dispatch { width, room: width, ready: FxHashMap::default() }),
+        Box::new(execute),
+        Box::new(Retire::default()),
+    ];
+    pipeline::run(&mut stages, listeners)
 }
 
-impl Fetch {
-    pub fn new(tickets: Vec<Ticket>) -> Self {
-        Self { queue: tickets.into(), is_announced: false }
+fn tickets(target: &Target, insts: &[&Inst], sequence: &[usize]) -> Vec<Ticket> {
+    let (mut tickets, mut leader) = (Vec::<Ticket>::new(), 0);
+    for (turn, (number, inst)) in sequence.iter().filter_map(|&number| Some((number, insts.get(number)?))).enumerate() {
+        let (writes, ends_group) =
+            (inst.dsts.iter().flat_map(|def| def.words()).collect(), inst.slot.is_none_or(|slot| slot.is_last));
+        tickets.push(Ticket {
+            inst: number,
+            turn,
+            reads: Default::default(),
+            writes,
+            timing: inst.timing(target),
+            is_grouped: inst.slot.is_some(),
+            ends_group,
+        });
+        // A group reads all of its sources before any of it starts.
+        tickets[leader].reads.extend(inst.reads().flat_map(Def::words));
+        if ends_group {
+            leader = turn + 1;
+        }
     }
+    tickets
+}
+
+/// Offers the instructions in order, and tells why the next one waits.
+struct Fetch {
+    queue: VecDeque<Ticket>,
+    is_announced: bool,
 }
 
 impl Stage for Fetch {
@@ -48,17 +79,11 @@ impl Stage for Fetch {
 }
 
 /// Lets so many instructions through in a cycle, each once its operands are ready.
-pub struct Dispatch {
+struct Dispatch {
     width: u32,
     room: u32,
     /// When each register is ready, and the unit and instruction that it comes from.
     ready: FxHashMap<Reg, (u64, usize, usize)>,
-}
-
-impl Dispatch {
-    pub fn new(width: u32) -> Self {
-        Self { width, room: width, ready: FxHashMap::default() }
-    }
 }
 
 impl Stage for Dispatch {
@@ -84,17 +109,14 @@ impl Stage for Dispatch {
 }
 
 /// The units, and the instructions that are under way in them.
-pub struct Execute {
+#[derive(Default)]
+struct Execute {
     free_at: Vec<u64>,
+    /// A group holds all of the slots, however few it fills.
+    slots_free_at: u64,
     /// By the cycle in which each ends, and its turn.
     running: BTreeMap<(u64, usize), Ticket>,
     still_to_come: usize,
-}
-
-impl Execute {
-    pub fn new(units: usize, instructions: usize) -> Self {
-        Self { free_at: vec![0; units], running: BTreeMap::new(), still_to_come: instructions }
-    }
 }
 
 impl Stage for Execute {
@@ -114,12 +136,16 @@ impl Stage for Execute {
 
     fn is_available(&self, ticket: &Ticket, _: &[Box<dyn Stage>], cycle: u64) -> Result<(), NoRoom> {
         let unit = ticket.timing.unit;
-        if self.free_at[unit] <= cycle { Ok(()) } else { Err(NoRoom::Stall(Stall::Busy(unit), ticket.inst)) }
+        let free_at = if ticket.is_grouped { self.slots_free_at } else { self.free_at[unit] };
+        if free_at <= cycle { Ok(()) } else { Err(NoRoom::Stall(Stall::Busy(unit), ticket.inst)) }
     }
 
     fn execute(&mut self, ticket: Ticket, rest: &mut Rest) {
         let timing = ticket.timing;
         self.free_at[timing.unit] = rest.cycle + u64::from(timing.busy);
+        if ticket.is_grouped && ticket.ends_group {
+            self.slots_free_at = self.free_at[timing.unit];
+        }
         self.still_to_come -= 1;
         rest.tell(ticket.inst, Event::Issued { unit: timing.unit, busy: timing.busy });
         self.running.insert((rest.cycle + u64::from(timing.latency), ticket.turn), ticket);
@@ -128,7 +154,7 @@ impl Stage for Execute {
 
 /// Lets instructions go in the order in which they came.
 #[derive(Default)]
-pub struct Retire {
+struct Retire {
     done: BTreeMap<usize, usize>,
     turn: usize,
 }

@@ -2,13 +2,33 @@
 
 use std::fmt::{self, Formatter};
 
-use super::{Moments, Report, Share};
+use super::{Report, Share, TimelineRow};
 
 const MAX_LINES: usize = 20;
 /// The columns of a timeline. A block that takes more cycles is drawn to scale.
 const COLUMNS: u64 = 64;
 
 impl Report {
+    /// Displays this report as A and `other` as B, side by side. A row that `other` does not have is left out.
+    pub fn beside<'a>(&'a self, other: &'a Self) -> impl fmt::Display + 'a {
+        let rows = |report: &Self| {
+            let units = report.units.iter().map(|unit| (format!("cycles of {}", unit.name), unit.cycles, 0));
+            report.summary().into_iter().chain(units).collect::<Vec<_>>()
+        };
+        fmt::from_fn(move |f| {
+            self.heading(f)?;
+            writeln!(f, "  {:<30} {:>10} {:>10} {:>8}", "", "A", "B", "change")?;
+            let theirs = rows(other);
+            for (name, a, decimals) in rows(self) {
+                let Some(&(_, b, _)) = theirs.iter().find(|row| row.0 == name) else { continue };
+                let change =
+                    if a == b || a == 0.0 { String::new() } else { format!(" {:>+7.1}%", 100.0 * (b - a) / a) };
+                writeln!(f, "  {name:<30} {a:>10.decimals$} {b:>10.decimals$}{change}")?;
+            }
+            writeln!(f, "\nA: {}\nB: {}", self.bottleneck(), other.bottleneck())
+        })
+    }
+
     fn heading(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let target = self.target;
         writeln!(
@@ -24,14 +44,14 @@ impl Report {
             ("cycles".into(), self.cycles, 0),
             ("stalled cycles".into(), self.stalled(), 0),
             ("instructions".into(), self.timeline.len() as f64, 0),
-            ("instructions run".into(), self.executed, 0),
+            ("instructions run".into(), self.instructions_run, 0),
             ("instructions per cycle".into(), self.instructions_per_cycle(), 2),
         ];
         for usage in &self.registers {
-            rows.push((format!("{} registers, of {}", usage.file, usage.limit), usage.registers.into(), 0));
+            rows.push((format!("{} registers, of {}", usage.file, usage.limit), usage.used.into(), 0));
             rows.push((format!("{} words live at most", usage.file), usage.pressure.into(), 0));
         }
-        rows.push((format!("occupancy, of {} waves", self.occupancy.1), self.occupancy.0.into(), 0));
+        rows.push((format!("occupancy, of {} waves", self.occupancy.limit), self.occupancy.waves.into(), 0));
         rows
     }
 
@@ -47,11 +67,11 @@ impl Report {
     fn control_flow(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "\n{:<26} {:>12} {:>10} {:>10} {:>10}", "Blocks", "instructions", "cycles", "runs", "total")?;
         for block in &self.blocks {
-            let (name, total) = (format!("block{}", block.number), block.cycles as f64 * block.weight);
+            let (name, total) = (format!("block{}", block.number), block.cycles as f64 * block.runs);
             writeln!(
                 f,
                 "  {name:<24} {:>12} {:>10} {:>10.2} {total:>10.0}",
-                block.instructions, block.cycles, block.weight
+                block.instructions, block.cycles, block.runs
             )?;
         }
         if !self.loops.is_empty() {
@@ -62,6 +82,9 @@ impl Report {
             let trips = format!("{} {}", it.trips, if it.is_counted { "counted" } else { "assumed" });
             writeln!(f, "  {name:<24} {trips:>12} {:>10.0} {:>21.0}", it.cycles_per_trip, it.cycles)?;
         }
+        if self.loops.iter().any(|it| !it.is_counted) {
+            writeln!(f, "Where constants do not settle a loop's trips, they are assumed.")?;
+        }
         if self.blocks.len() > 1 {
             writeln!(f, "A divergent branch runs every arm; a uniform one runs each equally often.")?;
         }
@@ -69,13 +92,13 @@ impl Report {
     }
 }
 
-fn timeline(f: &mut Formatter<'_>, block: &[Moments]) -> fmt::Result {
-    let cycles = block.iter().map(|moments| moments.retired + 1).max().unwrap_or(1);
+fn timeline(f: &mut Formatter<'_>, block: &[TimelineRow]) -> fmt::Result {
+    let cycles = block.iter().map(|row| row.retired + 1).max().unwrap_or(1);
     let scale = cycles.div_ceil(COLUMNS);
     writeln!(f, "block{}, {scale} cycle(s) to a column", block[0].block)?;
-    for moments in block {
+    for row in block {
         let [fetched, dispatched, executed, retired] =
-            [moments.fetched, moments.dispatched, moments.executed, moments.retired].map(|cycle| cycle / scale);
+            [row.fetched, row.dispatched, row.executed, row.retired].map(|cycle| cycle / scale);
         let mark = |column| match column {
             _ if column < fetched || column > retired => '.',
             _ if column < dispatched => '=',
@@ -85,7 +108,7 @@ fn timeline(f: &mut Formatter<'_>, block: &[Moments]) -> fmt::Result {
             _ if column < retired => '-',
             _ => 'R',
         };
-        writeln!(f, "  {} {}", (0..cycles.div_ceil(scale)).map(mark).collect::<String>(), moments.text)?;
+        writeln!(f, "  {} {}", (0..cycles.div_ceil(scale)).map(mark).collect::<String>(), row.text)?;
     }
     Ok(())
 }
@@ -106,25 +129,5 @@ impl fmt::Display for Report {
             self.timeline.chunk_by(|a, b| a.block == b.block).try_for_each(|block| timeline(f, block))?;
         }
         Ok(())
-    }
-}
-
-/// The reports of two shaders for one target, which display side by side.
-#[derive(Clone, Copy, Debug)]
-pub struct Comparison<'a>(pub &'a Report, pub &'a Report);
-
-impl fmt::Display for Comparison<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let rows = |report: &Report| {
-            let units = report.units.iter().map(|unit| (format!("cycles of {}", unit.name), unit.cycles, 0));
-            report.summary().into_iter().chain(units).collect::<Vec<_>>()
-        };
-        self.0.heading(f)?;
-        writeln!(f, "  {:<30} {:>10} {:>10} {:>8}", "", "A", "B", "change")?;
-        for ((name, a, decimals), (_, b, _)) in rows(self.0).into_iter().zip(rows(self.1)) {
-            let change = if a == b || a == 0.0 { String::new() } else { format!(" {:>+7.1}%", 100.0 * (b - a) / a) };
-            writeln!(f, "  {name:<30} {a:>10.decimals$} {b:>10.decimals$}{change}")?;
-        }
-        writeln!(f, "\nA: {}\nB: {}", self.0.bottleneck(), self.1.bottleneck())
     }
 }

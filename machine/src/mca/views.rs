@@ -50,27 +50,33 @@ impl Listener for Blame {
 /// When an instruction passed each stage, in cycles from the start of its block.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each is the event of that name")]
-pub struct Moments {
+pub struct TimelineRow {
+    /// The number of its block.
     pub block: usize,
-    /// Its line in the listing.
+    /// The instruction as text.
     pub text: String,
+    /// Its file and line in the source program, if the shader says.
+    pub line: Option<String>,
+    /// When it became the next to be dispatched.
     pub fetched: u64,
+    /// When it entered its unit.
     pub dispatched: u64,
+    /// When its result was ready.
     pub executed: u64,
+    /// When it and all before it were done.
     pub retired: u64,
 }
 
-pub struct Timeline(pub Vec<Moments>);
+pub struct Timeline(pub Vec<TimelineRow>);
 
 impl Listener for Timeline {
     fn event(&mut self, cycle: u64, inst: usize, event: Event) {
-        let moments = &mut self.0[inst];
+        let row = &mut self.0[inst];
         match event {
-            Event::Fetched => moments.fetched = cycle,
-            Event::Dispatched => moments.dispatched = cycle,
-            Event::Executed => moments.executed = cycle,
-            Event::Retired => moments.retired = cycle,
+            Event::Fetched => row.fetched = cycle,
+            Event::Dispatched => row.dispatched = cycle,
+            Event::Executed => row.executed = cycle,
+            Event::Retired => row.retired = cycle,
             _ => {}
         }
     }

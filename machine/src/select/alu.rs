@@ -3,8 +3,8 @@
 use nir::{AluOp, Flags, InstId, Scalar};
 
 use super::{Result, Selected, Selector};
-use crate::program::{File, Inst, Source};
-use crate::target::{Meaning, Pick, Rule};
+use crate::program::{Inst, RegisterFile, Source};
+use crate::tables::{Class, Meaning, Pick, Rule};
 
 impl Selector<'_> {
     pub fn alu_inst(&mut self, inst: InstId, op: AluOp) -> Result<Selected> {
@@ -63,7 +63,7 @@ impl Selector<'_> {
         let find = |rules: &'static [Rule]| rules.iter().filter(|rule| rule.ops.contains(&op)).nth(member);
         let types = || sources.iter().map(|source| source.ty).chain([ty]);
         let are_words = types().all(|ty| matches!(ty.bits(), 1 | 32));
-        let are_scalar = sources.iter().all(|source| !source.is_in(File::Vector));
+        let are_scalar = sources.iter().all(|source| !source.is_in(RegisterFile::Vector));
         let suits_scalar_unit =
             types().all(|ty| ty == Scalar::Bool) || (self.uses_scalar_unit && is_uniform && are_words && are_scalar);
         let scalar_rule =
@@ -71,7 +71,7 @@ impl Selector<'_> {
         let has_width =
             |rule: &&Rule| are_words || !rule.steps.iter().any(|step| matches!(step.0.meaning, Meaning::Words(_)));
         let rule = scalar_rule.or(find(self.target.rules)).filter(has_width);
-        let rule = rule.ok_or_else(|| self.lacks(format!("`{op}` on {}", sources[0].ty)))?;
+        let rule = rule.ok_or_else(|| self.lacks(format!("an instruction for `{op}` on {}", sources[0].ty)))?;
         let (like, mut last) = (sources[0].ty, sources[0]);
         for (at, (opcode, picks)) in rule.steps.iter().enumerate() {
             let pick = |pick: &Pick| match *pick {
@@ -102,7 +102,7 @@ impl Selector<'_> {
             let moved = if source.abs {
                 self.compute(AluOp::Fabs, &[plain])?
             } else {
-                let def = self.def(source.ty, inst.opcode.class == crate::target::Class::Scalar);
+                let def = self.def(source.ty, inst.opcode.class == Class::Scalar);
                 self.copy(def, plain);
                 def.into()
             };

@@ -1,11 +1,11 @@
 //! Jumps, and the copies that stand for phis.
 
-use nir::{AluOp, BlockId, ConstructId, ConstructKind, InstId, Jump, Op, Scalar};
+use nir::{AluOp, BlockId, ConstructId, ConstructKind, InstId, Jump, Op, Scalar, Value};
 
 use super::{Result, Selector};
 use crate::copies::sequence;
-use crate::program::{Def, Source};
-use crate::target::Service;
+use crate::program::{Def, Inst, RegisterFile, Source};
+use crate::tables::Service;
 
 impl Selector<'_> {
     /// The register that a phi shares with its copies. Floats stay where the instructions on them are.
@@ -34,14 +34,19 @@ impl Selector<'_> {
     }
 
     fn parallel_copy(&mut self, jump: InstId) -> Result {
-        let (body, mut copies) = (self.body, Vec::new());
+        let (body, mut copies, mut undefined) = (self.body, Vec::new(), Vec::new());
         for copy in body.insts(body.block_of(jump)).filter(|&inst| body[inst].op == Op::ParallelCopy) {
             for phi in body.uses(copy).map(|used| used.user).filter(|&user| body[user].op == Op::Phi) {
-                copies.extend(self.phi(phi)?.zip(self.operands(copy, 0)?.first().copied()));
+                match body.srcs(copy)[0].value {
+                    Value::Undef(_) => undefined.extend(self.phi(phi)?),
+                    _ => copies.extend(self.phi(phi)?.zip(self.operands(copy, 0)?.first().copied())),
+                }
             }
         }
-        let temporary = |saved: Def| self.def(saved.ty, saved.reg.file == crate::File::Scalar);
+        let temporary = |saved: Def| self.def(saved.ty, saved.reg.file == RegisterFile::Scalar);
         sequence(&copies, temporary).into_iter().for_each(|(to, from)| self.copy(to, from));
+        // A copy of nothing starts the register's life, and goes when registers are allocated.
+        self.code.extend(undefined.into_iter().map(|to| Inst::new(&self.target.copy, &[to], &[])));
         Ok(())
     }
 

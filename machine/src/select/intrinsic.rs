@@ -1,10 +1,12 @@
 //! Intrinsics and texture instructions.
 
-use nir::{AluOp, Arg, HardwareRegister, Index, InstId, Intrinsic, Known, Scalar, Tex, TexOp, Traits, Value};
+use nir::{
+    AluOp, Arg, HardwareRegister, Index, InstId, Intrinsic, Known, Scalar, Tex, TexOp, TexSrc, Traits, Type, Value,
+};
 
 use super::{Result, Selected, Selector};
-use crate::program::{Def, Inst, Source};
-use crate::target::Service;
+use crate::program::Source;
+use crate::tables::Service;
 
 impl Selector<'_> {
     pub fn intrinsic(&mut self, inst: InstId, intrinsic: Intrinsic) -> Result<Selected> {
@@ -49,16 +51,21 @@ impl Selector<'_> {
             Demote | IsHelper => self.plain(inst, Service::Demote)?,
             EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => self.plain(inst, Service::Emit)?,
             Opaque(id) => {
+                if let Type::Opaque(_) = self.module.ty(self.body[inst].ty) {
+                    // The type says more than an op such as a plain construction does.
+                    self.leaf_types(self.body[inst].ty)?;
+                }
                 let text = |arg: &Arg| if let Arg::Text(text) | Arg::Word(text) = *arg { Some(text) } else { None };
                 let words = [self.module[id].name].into_iter().chain(self.module[id].args.iter().find_map(text));
-                return Err(
-                    self.lacks(format!("`{}`", words.map(|word| &self.module[word]).collect::<Vec<_>>().join(" ")))
-                );
+                return Err(self.lacks(format!(
+                    "an instruction for `{}`",
+                    words.map(|word| &self.module[word]).collect::<Vec<_>>().join(" ")
+                )));
             }
             _ if !matches!(intrinsic, Custom(_)) && intrinsic.info(self.module).effects.has(Traits::CROSS_LANE) => {
                 self.plain(inst, Service::Subgroup)?
             }
-            _ => return Err(self.lacks(format!("`{}`", intrinsic.info(self.module).name))),
+            _ => return Err(self.lacks(format!("an instruction for `{}`", intrinsic.info(self.module).name))),
         };
         Ok(leaves.into())
     }
@@ -70,14 +77,10 @@ impl Selector<'_> {
             && self.body[load].ty.scalar().is_some_and(|ty| ty.bits() == 32)
     }
 
-    fn data(&mut self, inst: InstId, first: usize) -> Result<Vec<Source>> {
-        Ok(self.operands(inst, first)?.into_iter().map(|source| self.in_register(source)).collect())
-    }
-
     /// One instruction with all of the sources and results, which the listing names after the intrinsic.
     fn plain(&mut self, inst: InstId, service: Service) -> Result<Vec<Source>> {
-        let (types, data, name) =
-            (self.leaf_types(self.body[inst].ty)?, self.data(inst, 0)?, self.body[inst].op.name(self.module));
+        let (types, sources) = (self.leaf_types(self.body[inst].ty)?, self.operands(inst, 0)?);
+        let (data, name) = (self.data(service, &sources), self.body[inst].op.name(self.module));
         let (results, served) = self.serve(service, &types, &data)?;
         served.detail = name;
         Ok(results)
@@ -85,7 +88,8 @@ impl Selector<'_> {
 
     fn derivatives(&mut self, inst: InstId, axis: &str) -> Result<Vec<Source>> {
         let mut results = Vec::new();
-        for value in self.data(inst, 0)? {
+        let sources = self.operands(inst, 0)?;
+        for value in self.data(Service::Derivative, &sources) {
             let (result, served) = self.serve(Service::Derivative, &[value.ty], &[value])?;
             served.detail = axis.into();
             results.extend(result);
@@ -93,14 +97,15 @@ impl Selector<'_> {
         Ok(results)
     }
 
-    /// Gives one vector register, or the scalar registers that the words went to and then a zero.
+    /// The clock's words go to the lanes of one vector register, or else to two scalar registers with no event.
     fn read_register(&mut self, kind: HardwareRegister) -> Result<Vec<Source>> {
-        let read = self.target.hardware_registers.iter().find(|read| read.kind == kind);
-        let read = read.ok_or_else(|| self.lacks(format!("a `{kind}` register")))?;
-        let is_scalar = read.scalar_words.is_some();
-        let dsts: Vec<Def> = (0..read.scalar_words.unwrap_or(1)).map(|_| self.def(Scalar::U32, is_scalar)).collect();
-        self.push(Inst::new(&read.opcode, &dsts, &[])).detail = read.operand.into();
-        Ok(dsts.into_iter().map(Source::from).chain(is_scalar.then_some(Source::word(0))).collect())
+        let (service, is_scalar) = match kind {
+            HardwareRegister::Timestamp => (Service::Timestamp, self.target.scalar_unit.is_some()),
+            HardwareRegister::LaneId => (Service::LaneId, false),
+            _ => return Err(self.lacks(format!("a `{kind}` register"))),
+        };
+        let words = self.serve(service, &[Scalar::U32; 2][usize::from(!is_scalar)..], &[])?.0;
+        Ok(words.into_iter().chain(is_scalar.then_some(Source::word(0))).collect())
     }
 
     fn region(&mut self, inst: InstId, value_at: usize, offset_at: usize) -> Result<Vec<Source>> {
@@ -132,7 +137,15 @@ impl Selector<'_> {
         let name = image.place.map_or("", |place| &self.program.spaces[place.space].name);
         let tags: String = tex.tags().skip(1).map(|tag| format!(" {tag}")).collect();
         let detail = format!("@{name} ({}{tags})", tex.op());
-        let data = [self.data(inst, 1)?, image.leaves].concat();
+        let (mut sources, mut fields) = (Vec::new(), image.leaves);
+        for (at, tag) in tex.tags().enumerate().skip(1) {
+            let leaves = self.operand(inst, at)?.leaves;
+            // A constant offset or component is a field of the instruction.
+            let is_field = matches!(tag, TexSrc::Offset | TexSrc::Offsets | TexSrc::Component)
+                && leaves.iter().all(|leaf| leaf.bits().is_some());
+            if is_field { &mut fields } else { &mut sources }.extend(leaves);
+        }
+        let data = [self.data(service, &sources), fields].concat();
         let (results, served) = self.serve(service, &types, &data)?;
         served.detail = detail;
         Ok(results)

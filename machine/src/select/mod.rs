@@ -3,6 +3,7 @@
 //! A value is known by the operands that hold its scalars. Constants, words of constant buffers, `extract`,
 //! `construct` and `bitcast` therefore need no instruction: they are operands of whatever reads them.
 
+mod address;
 mod alu;
 mod control;
 mod intrinsic;
@@ -14,16 +15,15 @@ use nir::{Arg, Body, Divergence, InstId, Mode, Module, Nesting, Op, Scalar, Stag
 use nir_passes::layout::Layouts;
 use rustc_hash::FxHashMap;
 
-use crate::Error;
-
-use crate::program::{Def, File, Inst, Program, Reg, Source};
-use crate::target::{Meaning, Service, Target};
+use crate::program::{Def, Inst, Program, Reg, RegisterFile, Source};
+use crate::tables::Service;
 use crate::weights::Weights;
-use memory::Place;
+use crate::{CompileError, Target};
+use address::Place;
 
 const MAX_INSTS: usize = 500_000;
 
-type Result<T = ()> = std::result::Result<T, Error>;
+type Result<T = ()> = std::result::Result<T, CompileError>;
 
 #[derive(Clone, Default)]
 struct Selected {
@@ -60,7 +60,6 @@ pub fn select(
     module: &Module,
     body: &Body,
     stage: Stage,
-
     weights: &Weights,
     uses_scalar_unit: bool,
 ) -> Result<Program> {
@@ -86,7 +85,7 @@ pub fn select(
         for inst in body.insts(block) {
             selector.select(inst)?;
             if count + selector.code.len() > MAX_INSTS {
-                return Err(Error::TooLong(MAX_INSTS));
+                return Err(CompileError::TooLong(MAX_INSTS));
             }
         }
         count += selector.code.len();
@@ -117,7 +116,7 @@ impl Selector<'_> {
         };
         if self.outlives_its_trip(inst) {
             let index = selected.place.as_mut().and_then(|place| place.index.as_mut());
-            for source in selected.leaves.iter_mut().chain(index).filter(|source| source.is_in(File::Scalar)) {
+            for source in selected.leaves.iter_mut().chain(index).filter(|source| source.is_in(RegisterFile::Scalar)) {
                 *source = self.in_register(*source);
             }
         }
@@ -132,12 +131,16 @@ impl Selector<'_> {
         (location.line > 0).then(|| format!("{}:{}", file.unwrap_or("line").escape_debug(), location.line).into())
     }
 
-    fn lacks(&self, what: impl Into<String>) -> Error {
-        Error::Lacks { target: self.target.name, what: what.into(), line: self.line.as_deref().map(str::to_owned) }
+    fn lacks(&self, what: impl Into<String>) -> CompileError {
+        CompileError::Lacks {
+            target: self.target.name,
+            what: what.into(),
+            line: self.line.as_deref().map(str::to_owned),
+        }
     }
 
     fn scalar(&self, scalar: Scalar) -> Result<Scalar> {
-        match self.target.widths.contains(&scalar.bits()) {
+        match scalar == Scalar::Bool || self.target.widths.contains(&scalar.bits()) {
             true => Ok(scalar),
             false => Err(self.lacks(format!("{}-bit numbers", scalar.bits()))),
         }
@@ -155,7 +158,8 @@ impl Selector<'_> {
                 let parts = (0..count).filter_map(|at| self.module.element_type(ty, Some(at)));
                 Ok(parts.map(|part| self.leaf_types(part)).collect::<Result<Vec<_>>>()?.concat())
             }
-            _ => Err(self.lacks(format!("registers for {}", self.module.type_name(ty)))),
+            (Type::Pointer(_), _) => Err(self.lacks("pointers that do not lead back to a variable")),
+            _ => Err(self.lacks(format!("the type `{}`", self.module.type_name(ty)))),
         }
     }
 
@@ -211,7 +215,11 @@ impl Selector<'_> {
     /// A new register. Where there are scalar registers, booleans are masks in them.
     fn def(&mut self, ty: Scalar, prefers_scalar: bool) -> Def {
         let is_mask = ty == Scalar::Bool && self.target.scalar_unit.is_some();
-        let file = if is_mask || (prefers_scalar && self.uses_scalar_unit) { File::Scalar } else { File::Vector };
+        let file = if is_mask || (prefers_scalar && self.uses_scalar_unit) {
+            RegisterFile::Scalar
+        } else {
+            RegisterFile::Vector
+        };
         self.registers += 1;
         Def { reg: Reg { file, index: self.registers - 1 }, ty }
     }
@@ -222,16 +230,29 @@ impl Selector<'_> {
 
     fn copy(&mut self, to: Def, from: Source) {
         let opcode = match (&self.target.scalar_unit, to.reg.file) {
-            (Some(unit), File::Scalar) if from.is_in(File::Vector) => &unit.copy_from_vector,
-            (Some(unit), File::Scalar) => &unit.copy,
+            (Some(unit), RegisterFile::Scalar) if from.is_in(RegisterFile::Vector) => &unit.copy_from_vector,
+            (Some(unit), RegisterFile::Scalar) => &unit.copy,
             _ => &self.target.copy,
         };
         self.push(Inst::new(opcode, &[to], &[from]));
     }
 
-    /// The value in a register for each lane, as all but ALU instructions want their data.
+    /// The data of a service. What it cannot read as it stands is moved to a register, once.
+    fn data(&mut self, service: Service, sources: &[Source]) -> Vec<Source> {
+        let mut data: Vec<Source> = Vec::new();
+        for (at, &source) in sources.iter().enumerate() {
+            data.push(match sources[..at].iter().position(|&earlier| earlier == source) {
+                Some(earlier) => data[earlier],
+                None if (self.target.reads_directly)(service, source) => source,
+                None => self.in_register(source),
+            });
+        }
+        data
+    }
+
+    /// The value in a register for each lane.
     fn in_register(&mut self, source: Source) -> Source {
-        if source.is_in(File::Vector) || (source.ty == Scalar::Bool && source.def().is_some()) {
+        if source.is_in(RegisterFile::Vector) || (source.ty == Scalar::Bool && source.def().is_some()) {
             return source;
         }
         let def = self.def(source.ty, false);
@@ -241,9 +262,8 @@ impl Selector<'_> {
 
     /// Adds the target's instruction for a service, and gives its results and itself.
     fn serve(&mut self, service: Service, results: &[Scalar], srcs: &[Source]) -> Result<(Vec<Source>, &mut Inst)> {
-        let offers = |opcode: &&crate::target::Opcode| matches!(opcode.meaning, Meaning::Service(it) if it == service);
-        let opcode = self.target.services.iter().find(offers).ok_or_else(|| self.lacks(service.description()))?;
-        let is_scalar = matches!(service, Service::LoadUniform | Service::Region);
+        let opcode = self.target.opcode_for(service).ok_or_else(|| self.lacks(service.lack()))?;
+        let is_scalar = matches!(service, Service::LoadUniform | Service::Region | Service::Timestamp);
         let dsts: Vec<Def> = results.iter().map(|&ty| self.def(ty, is_scalar)).collect();
         Ok((dsts.iter().map(|&def| def.into()).collect(), self.push(Inst::new(opcode, &dsts, srcs))))
     }

@@ -1,78 +1,53 @@
-//! AMD's RDNA 1, with waves of 32 lanes. The latencies of ALU instructions and loads are those of LLVM 19's model.
+//! AMD's RDNA 1, with waves of 32 lanes. The latencies are LLVM 19's, but for stores, barriers and reductions.
 
 use std::f64::consts::TAU;
 
 use nir::AluOp::{self, *};
-use nir::HardwareRegister;
 
-use crate::program::{File, Inst, Operand, Program, Source};
-use crate::target::{Pick::*, *};
+use crate::program::{Inst, Operand, Program, RegisterFile, Source};
+use crate::rules;
+use crate::tables::{Pick::*, *};
+use crate::target::{Registers, ScalarUnit, Target};
 
 pub static TARGET: Target = Target {
-    name: "gfx10",
-    doc: "AMD RDNA 1 (gfx1010)",
-    lanes: 32,
-    widths: &[1, 8, 16, 32, 64],
+    widths: &[8, 16, 32, 64],
     rules: VECTOR_RULES,
     copy: opcode("v_mov_b#", Class::Alu, Meaning::Copy),
     services: SERVICES,
-    hardware_registers: &[
-        RegisterRead {
-            kind: HardwareRegister::Timestamp,
-            opcode: service(Service::Timestamp, "s_memtime", Class::Constant),
-            operand: "",
-            scalar_words: Some(2),
-        },
-        RegisterRead {
-            kind: HardwareRegister::LaneId,
-            opcode: service(Service::LaneId, "v_mbcnt_lo_u32_b32", Class::Alu),
-            operand: "-1, 0",
-            scalar_words: None,
-        },
-    ],
     scalar_unit: Some(ScalarUnit {
         rules: SCALAR_RULES,
         copy: opcode("s_mov_b#", Class::Scalar, Meaning::Copy),
         copy_from_vector: opcode("v_readfirstlane_b#", Class::Alu, Meaning::Copy),
         registers: 106,
     }),
-    takes_constant: |_, _| false,
     misfit,
-    registers: Registers {
-        count: 256,
-        channels: 1,
-        reserved: 0,
-        constants_in_each: None,
-        pool: 1024,
-        granule: 8,
-        max_waves: 20,
-    },
-    units: &["vector ALU", "scalar ALU", "scalar memory", "local memory", "vector memory", "export", "branch"],
-    dispatch_width: 1,
-    timing,
+    registers: Registers { granule: 8, ..Registers::new(256, 1024, 20) },
+    units: UNITS,
     spell,
     saturation: ["", " clamp"],
-    encoder: None,
+    ..Target::new("gfx10", "AMD RDNA 1, gfx1010", 32)
 };
 
-fn timing(class: Class) -> Timing {
-    let (unit, latency, busy) = match class {
-        Class::Alu => (0, 5, 1),
-        Class::Wide => (0, 6, 1),
-        Class::Multiply => (0, 8, 1),
-        Class::Transcendental => (0, 10, 1),
-        Class::Double => (0, 22, 1),
-        Class::Reduction => (0, 25, 5),
-        Class::Scalar => (1, 2, 1),
-        Class::Constant => (2, 20, 1),
-        Class::Shared => (3, 20, 1),
-        Class::Load | Class::Sample => (4, 320, 1),
-        Class::Store => (4, 1, 1),
-        Class::Export => (5, 16, 1),
-        Class::Branch => (6, 32, 1),
-    };
-    Timing { unit, latency, busy }
-}
+const UNITS: &[Unit] = &[
+    Unit::new(
+        "vector ALU",
+        &[
+            (Class::Alu, 5, 1),
+            (Class::Wide, 6, 1),
+            (Class::Multiply, 8, 1),
+            (Class::Transcendental, 10, 1),
+            (Class::Double, 22, 1),
+            (Class::DoubleTranscendental, 24, 1),
+            (Class::Reduction, 25, 5),
+        ],
+    ),
+    Unit::new("scalar ALU", &[(Class::Scalar, 2, 1)]),
+    Unit::new("scalar memory", &[(Class::Constant, 20, 1)]),
+    Unit::new("local memory", &[(Class::Shared, 20, 1)]),
+    Unit::new("vector memory", &[(Class::Load, 320, 1), (Class::Sample, 320, 1), (Class::Store, 1, 1)]),
+    Unit::new("export", &[(Class::Export, 16, 1)]),
+    Unit::new("branch", &[(Class::Branch, 32, 1)]),
+];
 
 const fn reversed(name: &'static str, op: AluOp) -> Opcode {
     opcode(name, Class::Alu, Meaning::Reversed(op))
@@ -210,6 +185,8 @@ const SERVICES: &[Opcode] = &[
     service(Service::Region, "v_readlane_b#", Class::Alu),
     service(Service::IndirectRegion, "ds_bpermute_b#", Class::Shared),
     service(Service::Subgroup, "v_subgroup_dpp", Class::Reduction),
+    service(Service::Timestamp, "s_memtime", Class::Constant),
+    service(Service::LaneId, "v_mbcnt_lo_u32_b32 -1, 0", Class::Alu),
     service(Service::Emit, "s_sendmsg", Class::Export),
     service(Service::Barrier, "s_barrier", Class::Branch),
     service(Service::Demote, "s_kill", Class::Scalar),
@@ -235,13 +212,13 @@ fn misfit(inst: &Inst) -> Option<usize> {
         let is_new = |at: usize| inst.srcs[..at].iter().all(|earlier| earlier.operand != inst.srcs[at].operand);
         (0..inst.srcs.len()).filter(|&at| counts(inst.srcs[at]) && is_new(at)).collect::<Vec<_>>()
     };
-    let on_bus = distinct(|source| is_literal(source) || source.is_in(File::Scalar));
+    let on_bus = distinct(|source| is_literal(source) || source.is_in(RegisterFile::Scalar));
     let is_crowded = inst.opcode.class != Class::Scalar && on_bus.len() > 2;
     distinct(is_literal).get(1).copied().or(is_crowded.then(|| on_bus[0]))
 }
 
 fn spell(_: &Program, source: Source) -> String {
-    let Operand::Reg(reg) = source.operand else { return super::number(source.ty, source.bits().unwrap_or(0)) };
-    let (letter, index) = (if reg.file == File::Scalar { 's' } else { 'v' }, reg.index);
+    let Operand::Reg(reg) = source.operand else { return source.to_string() };
+    let (letter, index) = (if reg.file == RegisterFile::Scalar { 's' } else { 'v' }, reg.index);
     if source.ty.bits() == 64 { format!("{letter}[{index}:{}]", index + 1) } else { format!("{letter}{index}") }
 }

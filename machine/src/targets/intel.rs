@@ -1,10 +1,15 @@
-//! Intel's Gen 9, eight lanes wide, so that a register holds one word for each. The latencies are round figures.
+//! Intel's Gen 9, eight lanes wide, so that a register holds one word for each.
+//!
+//! The latencies of plain and extended arithmetic, samples and loads are those that Mesa schedules Gen 7 with. The
+//! other times are round figures.
 
 use nir::AluOp::{self, *};
-use nir::{HardwareRegister, Scalar};
+use nir::Scalar;
 
 use crate::program::{Inst, Operand, Program, Source};
-use crate::target::{Pick::*, *};
+use crate::rules;
+use crate::tables::{Pick::*, *};
+use crate::target::{Registers, Target};
 
 const LANES: u32 = 8;
 /// The thread's header, and what it needs to find its outputs.
@@ -13,64 +18,43 @@ const HEADER_REGISTERS: u32 = 2;
 const MAX_PUSHED: usize = 192;
 
 pub static TARGET: Target = Target {
-    name: "gen",
-    doc: "Intel Gen 9, SIMD8",
-    lanes: LANES,
-    widths: &[1, 8, 16, 32, 64],
+    widths: &[8, 16, 32, 64],
     rules: RULES,
     copy: MOV,
     services: SERVICES,
-    hardware_registers: &[
-        RegisterRead {
-            kind: HardwareRegister::Timestamp,
-            opcode: service(Service::Timestamp, "mov.nomask", Class::Alu),
-            operand: "tm0<8;8,1>:ud (arf 0xc0)",
-            scalar_words: None,
-        },
-        RegisterRead {
-            kind: HardwareRegister::LaneId,
-            opcode: service(Service::LaneId, "mov", Class::Alu),
-            operand: "0x76543210:uv",
-            scalar_words: None,
-        },
-    ],
-    scalar_unit: None,
     takes_constant: |_, others| others < MAX_PUSHED,
     misfit,
     registers: Registers {
-        count: 128,
-        channels: 1,
         reserved: HEADER_REGISTERS,
         constants_in_each: Some(LANES),
-        pool: 7 * 128,
         granule: 128,
-        max_waves: 7,
+        ..Registers::new(128, 7 * 128, 7)
     },
-    units: &["ALU", "extended math", "sampler", "data port", "output", "branch"],
-    dispatch_width: 1,
-    timing,
+    units: UNITS,
     spell,
-    saturation: [".sat", ""],
-    encoder: None,
+    ..Target::new("gen", "Intel Gen 9, SIMD8", LANES)
 };
 
-fn timing(class: Class) -> Timing {
-    let (unit, latency, busy) = match class {
-        Class::Alu | Class::Scalar => (0, 12, 2),
-        Class::Wide | Class::Multiply => (0, 16, 4),
-        Class::Double => (0, 20, 8),
-        Class::Reduction => (0, 36, 6),
-        Class::Transcendental => (1, 22, 4),
-        Class::Sample => (2, 300, 4),
-        Class::Constant => (3, 100, 2),
-        Class::Shared => (3, 60, 2),
-        Class::Load => (3, 200, 4),
-        Class::Store => (3, 4, 4),
-        Class::Export => (4, 16, 4),
-        Class::Branch => (5, 16, 2),
-    };
-    Timing { unit, latency, busy }
-}
+const UNITS: &[Unit] = &[
+    Unit::new(
+        "ALU",
+        &[
+            (Class::Alu, 14, 2),
+            (Class::Wide, 16, 4),
+            (Class::Multiply, 16, 4),
+            (Class::Double, 20, 8),
+            (Class::Reduction, 42, 6),
+        ],
+    ),
+    Unit::new("extended math", &[(Class::Transcendental, 16, 4), (Class::DoubleTranscendental, 40, 16)]),
+    Unit::new("sampler", &[(Class::Sample, 200, 4)]),
+    Unit::new(
+        "data port",
+        &[(Class::Constant, 200, 2), (Class::Shared, 60, 2), (Class::Load, 300, 4), (Class::Store, 4, 4)],
+    ),
+    Unit::new("output", &[(Class::Export, 16, 4)]),
+    Unit::new("branch", &[(Class::Branch, 16, 2)]),
+];
 
 const fn math(name: &'static str, op: AluOp) -> Opcode {
     opcode(name, Class::Transcendental, Meaning::Like(op))
@@ -181,6 +165,8 @@ const SERVICES: &[Opcode] = &[
     service(Service::Region, "mov.region<0;1,0>", Class::Alu),
     service(Service::IndirectRegion, "mov.indirect[a0]", Class::Reduction),
     service(Service::Subgroup, "subgroup", Class::Reduction),
+    service(Service::Timestamp, "mov.nomask tm0<8;8,1>:ud (arf 0xc0)", Class::Alu),
+    service(Service::LaneId, "mov 0x76543210:uv", Class::Alu),
     service(Service::Emit, "send.urb_write", Class::Export),
     service(Service::Barrier, "send.barrier", Class::Branch),
     service(Service::Demote, "halt.discard", Class::Branch),
@@ -201,7 +187,7 @@ fn misfit(inst: &Inst) -> Option<usize> {
 fn spell(program: &Program, source: Source) -> String {
     let place = match source.operand {
         Operand::Reg(reg) => format!("g{}", program.payload() + reg.index),
-        Operand::Immediate(bits) => super::number(source.ty, bits),
+        Operand::Immediate(_) => source.to_string(),
         Operand::Constant(word) => {
             let at = program.constants.get_index_of(&word).unwrap_or(0) as u32;
             format!("g{}.{}<0;1,0>", HEADER_REGISTERS + at / LANES, at % LANES)

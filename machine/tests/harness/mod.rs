@@ -3,9 +3,11 @@
 
 use nir::Scalar;
 use nir::interpret::{Data, Setup, run};
-use nir_machine::{Error, Memory, Options, Program, Target, compile, evaluate};
+use nir_machine::{CompileError, Memory, Options, Program, Target, compile, evaluate};
 
 const LANES: usize = 8;
+
+pub const FLOAT: &str = "var @r: output f32 [location=0]";
 
 const INTERFACE: &str = "
 struct $U [block] {
@@ -29,7 +31,7 @@ pub fn shader(declarations: &str, code: &str) -> String {
     )
 }
 
-pub fn compiled(source: &str, target: &str) -> Result<Program, Error> {
+pub fn compiled(source: &str, target: &str) -> Result<Program, CompileError> {
     let module = nir::text::parse(source, "test.nir").unwrap_or_else(|error| panic!("{error}"));
     compile(&module, Target::named(target).unwrap(), &Options::default())
 }

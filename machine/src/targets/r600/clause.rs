@@ -2,36 +2,38 @@
 
 use std::fmt;
 
-use super::word::{AluSource, AluWord, Field, INLINE, LITERAL, read_fields, write_fields};
-use crate::evaluate::Lane;
-use crate::program::ConstantWord;
+use super::word::{AluSource, AluWord, Field, LITERAL, read_fields, write_fields};
+use crate::program::{ConstantWord, Operand, Source};
 
 /// The vectors in a line of the constant cache.
 pub(super) const LINE: u32 = 16;
+/// The fifth slot of a group.
+pub(super) const TRANS: usize = 4;
+/// How many halves of constant vectors a group can read.
+pub(super) const CONSTANT_PORTS: usize = 2;
 
 /// Lines of a constant buffer that a clause locks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Kcache {
+pub(super) struct Kcache {
     /// The buffer.
-    pub bank: u32,
+    pub(super) bank: u32,
     /// The first line.
-    pub line: u32,
+    pub(super) line: u32,
     /// 0 for none, 1 for one line, 2 for two.
-    pub mode: u32,
+    pub(super) mode: u32,
 }
 
 /// The control-flow instruction that runs an ALU clause. It displays as LLVM lists it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the fields have the hardware's names")]
 pub struct ClauseHeader {
-    pub addr: u32,
-    pub kcache: [Kcache; 2],
+    pub(super) addr: u32,
+    pub(super) kcache: [Kcache; 2],
     /// One less than the clause's 64-bit slots.
-    pub count: u32,
-    pub alt_const: u32,
-    pub cf_inst: u32,
-    pub whole_quad: u32,
-    pub barrier: u32,
+    pub(super) count: u32,
+    pub(super) alt_const: u32,
+    pub(super) cf_inst: u32,
+    pub(super) whole_quad: u32,
+    pub(super) barrier: u32,
 }
 
 impl ClauseHeader {
@@ -65,7 +67,7 @@ impl ClauseHeader {
         write_fields(self.fields())
     }
 
-    fn constant(&self, source: AluSource) -> Option<ConstantWord> {
+    pub(super) fn constant(&self, source: AluSource) -> Option<ConstantWord> {
         let (set, index) = source.locked()?;
         let Kcache { bank, line, mode } = self.kcache[set];
         (index < mode * LINE).then_some(ConstantWord { bank, word: (line * LINE + index) * 4 + source.chan })
@@ -82,12 +84,12 @@ impl fmt::Display for ClauseHeader {
     }
 }
 
-struct Group<'a> {
-    words: Vec<AluWord>,
-    literals: &'a [u32],
+pub(super) struct Group<'a> {
+    pub words: Vec<AluWord>,
+    pub literals: &'a [u32],
 }
 
-fn decode(mut words: &[u32]) -> Option<(ClauseHeader, Vec<Group<'_>>)> {
+pub(super) fn decode(mut words: &[u32]) -> Option<(ClauseHeader, Vec<Group<'_>>)> {
     let slot = |words: &mut &[u32]| words.split_off(..2).map(|pair| u64::from(pair[0]) | u64::from(pair[1]) << 32);
     let header = ClauseHeader::decode(slot(&mut words)?);
     (words.len() == 2 * (header.count as usize + 1)).then_some(())?;
@@ -104,7 +106,7 @@ fn decode(mut words: &[u32]) -> Option<(ClauseHeader, Vec<Group<'_>>)> {
     Some((header, groups))
 }
 
-/// A line for the header, and one for each instruction.
+/// A line for the header, and one for each instruction. The last of a group shows the literals too.
 pub(super) fn list(words: &[u32]) -> Option<Vec<String>> {
     let (header, groups) = decode(words)?;
     let line = |text: String, bits: u64| format!("{text:<72} ; {:08x} {:08x}", bits as u32, bits >> 32);
@@ -113,41 +115,17 @@ pub(super) fn list(words: &[u32]) -> Option<Vec<String>> {
         for word in &group.words {
             let is_float = word.row()?.float_sources[0];
             let known = |source: AluSource| match source.sel {
-                LITERAL if is_float => Some(format!("{:?}", f32::from_bits(group.literals[source.chan as usize]))),
-                LITERAL => Some(format!("{:#x}", group.literals[source.chan as usize])),
-                _ => header.constant(source).map(|constant| constant.to_string()),
+                LITERAL => Some(match f32::from_bits(group.literals[source.chan as usize]) {
+                    float if is_float && float.is_normal() => format!("{float:?}"),
+                    other => format!("{:#x}", other.to_bits()),
+                }),
+                _ => header
+                    .constant(source)
+                    .map(|word| Source::new(Operand::Constant(word), nir::Scalar::U32).to_string()),
             };
             lines.push(line(format!("  {}", word.text(known)), word.encode()));
         }
+        lines.last_mut()?.extend(group.literals.iter().map(|literal| format!(" {literal:08x}")));
     }
     Some(lines)
-}
-
-/// Runs a clause in one lane. All of a group's sources are read before any of its results is written.
-pub(super) fn run(words: &[u32], lane: &mut Lane) -> Option<()> {
-    let (header, groups) = decode(words)?;
-    for group in groups {
-        let read = |source: AluSource| {
-            let bits = match source.sel {
-                gpr @ ..128 => lane.register(gpr * 4 + source.chan),
-                LITERAL => group.literals[source.chan as usize],
-                sel => match header.constant(source) {
-                    Some(constant) => lane.constant(constant),
-                    None => INLINE.iter().find(|inline| inline.0 == sel)?.1,
-                },
-            };
-            Some(bits & !(source.abs << 31) ^ source.neg << 31)
-        };
-        let compute = |word: &AluWord| {
-            let result = (word.row()?.evaluate)([read(word.src[0])?, read(word.src[1])?, read(word.src[2])?]);
-            let value = f32::from_bits(result);
-            let clamped = if value > 0.0 { value.min(1.0) } else { 0.0 };
-            let is_written = word.is_op3 || (word.write, word.omod) == (1, 0);
-            is_written
-                .then_some((word.dst_gpr * 4 + word.dst_chan, if word.clamp == 1 { clamped.to_bits() } else { result }))
-        };
-        let results: Vec<(u32, u32)> = group.words.iter().map(compute).collect::<Option<_>>()?;
-        results.into_iter().for_each(|(register, bits)| lane.set_register(register, bits));
-    }
-    Some(())
 }

@@ -3,72 +3,55 @@
 mod clause;
 mod opcodes;
 mod pack;
+mod run;
 mod word;
 
 use std::f64::consts::TAU;
 
-pub use clause::{ClauseHeader, Kcache};
+pub use clause::ClauseHeader;
+use nir::AluOp::*;
 use opcodes::*;
-pub use word::{AluSource, AluWord};
+pub use word::AluWord;
 
+use crate::listing::channel;
 use crate::program::{Inst, Operand, Program, Source};
-use crate::target::{Pick::*, *};
+use crate::rules;
+use crate::tables::{Pick::*, *};
+use crate::target::{Encoder, Registers, Target};
 
 const BANKS: u32 = 16;
 const WORDS_IN_BANK: u32 = 4 * 4096;
 
 pub(crate) static TARGET: Target = Target {
-    name: "r600",
-    doc: "AMD Evergreen",
-    lanes: 64,
-    widths: &[1, 32],
     rules: RULES,
     copy: COPY,
     services: SERVICES,
-    hardware_registers: &[],
-    scalar_unit: None,
     takes_constant: |constant, _| constant.bank < BANKS && constant.word < WORDS_IN_BANK,
+    reads_directly,
     misfit,
-    registers: Registers {
-        count: 124,
-        channels: 4,
-        reserved: 0,
-        constants_in_each: None,
-        pool: 248,
-        granule: 1,
-        max_waves: 24,
-    },
-    units: &[
-        "slot x",
-        "slot y",
-        "slot z",
-        "slot w",
-        "slot t",
-        "interpolator",
-        "fetch",
-        "local memory",
-        "export",
-        "branch",
-    ],
+    registers: Registers { channels: 4, ..Registers::new(124, 248, 24) },
+    units: UNITS,
     dispatch_width: 5,
-    timing,
     spell,
     saturation: ["_SAT", ""],
-    encoder: Some(Encoder { encode: pack::pack, list: clause::list, run: clause::run }),
+    encoder: Some(Encoder { encode: pack::pack, list: clause::list, run: run::run }),
+    ..Target::new("r600", "AMD Evergreen", 64)
 };
 
-/// A wave passes through a unit in four cycles, and two waves take turns. An ALU instruction's unit is its slot.
-fn timing(class: Class) -> Timing {
-    let (unit, latency, busy) = match class {
-        Class::Alu | Class::Wide | Class::Double | Class::Multiply | Class::Transcendental => (0, 8, 8),
-        Class::Scalar | Class::Reduction => (5, 8, 2),
-        Class::Constant | Class::Load | Class::Sample => (6, 200, 16),
-        Class::Shared => (7, 32, 8),
-        Class::Store | Class::Export => (8, 16, 16),
-        Class::Branch => (9, 40, 4),
-    };
-    Timing { unit, latency, busy }
-}
+/// An ALU instruction's unit is its slot. The 8 cycles of a group and the 500 of a fetch are those that LLVM's
+/// scheduler reckons with. The other times are round figures.
+const UNITS: &[Unit] = &[
+    Unit::new("slot x", &[(Class::Alu, 8, 8)]),
+    Unit::new("slot y", &[]),
+    Unit::new("slot z", &[]),
+    Unit::new("slot w", &[]),
+    Unit::new("slot t", &[]),
+    Unit::new("interpolator", &[(Class::Input, 8, 2)]),
+    Unit::new("fetch", &[(Class::Constant, 500, 16), (Class::Load, 500, 16), (Class::Sample, 500, 16)]),
+    Unit::new("local memory", &[(Class::Shared, 32, 8)]),
+    Unit::new("export", &[(Class::Store, 16, 16), (Class::Export, 16, 16)]),
+    Unit::new("branch", &[(Class::Branch, 40, 4), (Class::Scalar, 8, 4)]),
+];
 
 const COPY: Opcode = Opcode { meaning: Meaning::Copy, ..MOV };
 
@@ -136,9 +119,9 @@ const RULES: &[Rule] = rules! {
 };
 
 const SERVICES: &[Opcode] = &[
-    service(Service::Attribute, "vertex_input", Class::Scalar),
-    service(Service::Interpolate, "interpolate", Class::Scalar),
-    service(Service::SystemValue, "system_value", Class::Scalar),
+    service(Service::Attribute, "vertex_input", Class::Input),
+    service(Service::Interpolate, "interpolate", Class::Input),
+    service(Service::SystemValue, "system_value", Class::Input),
     service(Service::Export, "export", Class::Export),
     service(Service::LoadUniform, "fetch_constant", Class::Constant),
     service(Service::LoadBuffer, "fetch", Class::Load),
@@ -171,16 +154,19 @@ fn misfit(inst: &Inst) -> Option<usize> {
     needs_abs.or((!pack::has_constant_ports(&[inst])).then_some(2))
 }
 
-fn spell(_: &Program, source: Source) -> String {
-    match source.operand {
-        Operand::Reg(reg) => format!("T{}.{}", reg.index / 4, word::channel(reg.index).to_ascii_uppercase()),
-        Operand::Immediate(bits) => super::number(source.ty, bits),
-        Operand::Constant(constant) => constant.to_string(),
+/// The swizzle of an export or a texture fetch can select 0.0 and 1.0. An access to local memory is an ALU instruction.
+fn reads_directly(service: Service, source: Source) -> bool {
+    use Service::*;
+    match service {
+        Export | Sample | LoadImage | Query | Derivative => {
+            source.bits().is_some_and(|bits| [0, 1f32.to_bits().into()].contains(&bits))
+        }
+        LoadShared | StoreShared | AtomicShared => true,
+        _ => false,
     }
 }
 
-impl std::fmt::Display for crate::program::ConstantWord {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "CONST[{}, {}].{}", self.bank, self.word / 4, word::channel(self.word))
-    }
+fn spell(_: &Program, source: Source) -> String {
+    let Operand::Reg(reg) = source.operand else { return source.to_string() };
+    format!("T{}.{}", reg.index / 4, channel(reg.index).to_ascii_uppercase())
 }

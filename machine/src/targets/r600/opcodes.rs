@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use crate::target::{Class, Meaning, Opcode, opcode, signed_high_product, unsigned_high_product};
+use crate::tables::{Class, Meaning, Opcode, opcode, signed_high_product, unsigned_high_product};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slots {

@@ -4,20 +4,16 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use super::clause::{ClauseHeader, Kcache, LINE};
+use super::clause::{CONSTANT_PORTS, ClauseHeader, Kcache, LINE, TRANS};
 use super::opcodes::{ROWS, Row, Slots};
-use super::word::{AluSource, AluWord, INLINE, KCACHE, LITERAL};
+use super::word::{AluSource, AluWord, INLINE, KCACHE, LITERAL, TRANS_CYCLES, VECTOR_CYCLES};
+use crate::dependencies::dependencies;
 use crate::program::{Block, ConstantWord, Encoded, Inst, Operand, Slot, Source};
-use crate::schedule::{WINDOW, dependencies};
+use crate::schedule::WINDOW;
 
-const TRANS: usize = 4;
-const CONSTANT_PORTS: usize = 2;
 const MAX_LITERALS: usize = 4;
 const MAX_CLAUSE_SLOTS: usize = 128;
 const CF_ALU: u32 = 8;
-/// For each bank swizzle, the cycle in which each source is read.
-const VECTOR_CYCLES: &[[usize; 3]] = &[[0, 1, 2], [0, 2, 1], [1, 2, 0], [1, 0, 2], [2, 0, 1], [2, 1, 0]];
-const TRANS_CYCLES: &[[usize; 3]] = &[[2, 1, 0], [1, 2, 2], [2, 1, 2], [2, 2, 1]];
 
 /// The instruction in each slot.
 type Group<'a> = [Option<&'a Inst>; 5];

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::opcodes::{ROWS, Row};
+use crate::listing::channel;
 
 /// The first select of each set of locked constants.
 pub(super) const KCACHE: [u32; 2] = [128, 160];
@@ -12,6 +13,9 @@ pub(super) const INLINE: [(u32, u32, &str); 5] =
 pub(super) const LITERAL: u32 = 253;
 const PREVIOUS_VECTOR: u32 = 254;
 const PREVIOUS_SCALAR: u32 = 255;
+/// For each bank swizzle, the cycle in which each source is read.
+pub(super) const VECTOR_CYCLES: &[[usize; 3]] = &[[0, 1, 2], [0, 2, 1], [1, 2, 0], [1, 0, 2], [2, 0, 1], [2, 1, 0]];
+pub(super) const TRANS_CYCLES: &[[usize; 3]] = &[[2, 1, 0], [1, 2, 2], [2, 1, 2], [2, 2, 1]];
 
 /// A field, its first bit and its width.
 pub(super) type Field<'a> = (&'a mut u32, u32, u32);
@@ -24,41 +28,35 @@ pub(super) fn write_fields<'a>(fields: impl IntoIterator<Item = Field<'a>>) -> u
     fields.into_iter().map(|(field, first, width)| (u64::from(*field) & ((1 << width) - 1)) << first).sum()
 }
 
-pub(super) fn channel(word: u32) -> char {
-    ['x', 'y', 'z', 'w'][word as usize % 4]
-}
-
 /// One source of an [`AluWord`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the fields have the hardware's names")]
-pub struct AluSource {
-    pub sel: u32,
-    pub rel: u32,
-    pub chan: u32,
-    pub neg: u32,
-    pub abs: u32,
+pub(super) struct AluSource {
+    pub(super) sel: u32,
+    pub(super) rel: u32,
+    pub(super) chan: u32,
+    pub(super) neg: u32,
+    pub(super) abs: u32,
 }
 
-/// An ALU instruction, field by field. It displays as LLVM lists it.
+/// An ALU instruction. It displays as LLVM lists it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the fields have the hardware's names")]
 pub struct AluWord {
     /// Whether it has the form with three sources, and no `abs`, `omod` or `write`.
-    pub is_op3: bool,
-    pub opcode: u32,
-    pub src: [AluSource; 3],
-    pub index_mode: u32,
-    pub pred_sel: u32,
-    pub last: u32,
-    pub update_exec_mask: u32,
-    pub update_pred: u32,
-    pub write: u32,
-    pub omod: u32,
-    pub bank_swizzle: u32,
-    pub dst_gpr: u32,
-    pub dst_rel: u32,
-    pub dst_chan: u32,
-    pub clamp: u32,
+    pub(super) is_op3: bool,
+    pub(super) opcode: u32,
+    pub(super) src: [AluSource; 3],
+    pub(super) index_mode: u32,
+    pub(super) pred_sel: u32,
+    pub(super) last: u32,
+    pub(super) update_exec_mask: u32,
+    pub(super) update_pred: u32,
+    pub(super) write: u32,
+    pub(super) omod: u32,
+    pub(super) bank_swizzle: u32,
+    pub(super) dst_gpr: u32,
+    pub(super) dst_rel: u32,
+    pub(super) dst_chan: u32,
+    pub(super) clamp: u32,
 }
 
 impl AluWord {
@@ -161,5 +159,17 @@ impl AluSource {
 impl fmt::Display for AluWord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text(|_| None))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fields_go_where_llvm_puts_them() {
+        let constant = AluSource { sel: KCACHE[0] + 3, chan: 2, ..Default::default() };
+        let src = [constant, AluSource { neg: 1, abs: 1, ..Default::default() }, Default::default()];
+        assert_eq!(AluWord { src, last: 1, write: 1, dst_chan: 3, ..Default::default() }.encode(), 0x60000012_82000883);
     }
 }

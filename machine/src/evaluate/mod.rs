@@ -3,50 +3,40 @@
 //! The lanes that stand at the earliest block run together, which is what execution masks do for structured code.
 //! Scalar registers are shared, so a value that is wrongly taken for uniform gives a wrong result.
 
+mod memory;
+
+pub use memory::Memory;
 use nir::{Lanes, Scalar};
 use nir_passes::layout::Layouts;
 use rustc_hash::FxHashMap;
 
-use crate::program::{ConstantWord, Def, File, Inst, Operand, Program, Reg, Source};
-use crate::target::{Meaning, Service};
+use crate::program::{ConstantWord, Def, Inst, Operand, Program, Reg, RegisterFile, Source};
+use crate::tables::{Meaning, Service};
+use crate::target::Lane;
 
 const MAX_STEPS: usize = 10_000_000;
 const MAX_LANES: usize = 32;
 /// What a register holds before it is written.
 const GARBAGE: u32 = 0xdead_beef;
+/// The clock goes as the interpreter's does.
+const TICKS_PER_READ: u64 = (1 << 32) + 1000;
 
 /// Why a run did not finish.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum EvaluateError {
+    /// No lanes were asked for, or more than this many.
     #[error("the evaluator runs 1 to {0} lanes of this target")]
     Lanes(usize),
+    /// This instruction needs more than the evaluator has, such as a texture.
     #[error("the evaluator does not model `{0}`")]
     NotModelled(String),
+    /// The bits that stand for this instruction and those after it break a rule of the hardware.
+    #[error("the hardware cannot run the code that starts with `{0}`")]
+    Illegal(String),
+    /// It seems never to end.
     #[error("the shader did not end within {MAX_STEPS} instructions")]
     StepLimit,
-}
-
-/// The bytes of variables, by name. What was never written is 0.
-#[derive(Clone, Debug, Default)]
-pub struct Memory {
-    bytes: FxHashMap<(String, Option<usize>), FxHashMap<u32, u8>>,
-}
-
-impl Memory {
-    /// Reads a scalar at an offset in bytes. Inputs, outputs and private variables belong to a lane.
-    pub fn read(&self, variable: &str, lane: Option<usize>, offset: u32, ty: Scalar) -> u64 {
-        let Some(bytes) = self.bytes.get(&(variable.into(), lane)) else { return 0 };
-        let byte = |at: u32| u64::from(bytes.get(&offset.wrapping_add(at)).copied().unwrap_or(0)) << (8 * at);
-        (0..Layouts::scalar_size(ty)).map(byte).sum()
-    }
-
-    /// Writes what [`Self::read`] reads.
-    pub fn write(&mut self, variable: &str, lane: Option<usize>, offset: u32, ty: Scalar, bits: u64) {
-        let bytes = (0..Layouts::scalar_size(ty)).map(|at| (offset.wrapping_add(at), (bits >> (8 * at)) as u8));
-        self.bytes.entry((variable.into(), lane)).or_default().extend(bytes);
-    }
 }
 
 struct Wave<'a> {
@@ -58,27 +48,26 @@ struct Wave<'a> {
     clock: u64,
 }
 
-/// One lane of a wave, as binary code sees it.
-pub(crate) struct Lane<'a, 'w> {
-    wave: &'a mut Wave<'w>,
-    lane: usize,
-}
+struct WaveLane<'a, 'w>(&'a mut Wave<'w>, usize);
 
-impl Lane<'_, '_> {
-    pub fn register(&self, index: u32) -> u32 {
-        self.wave.word(Reg { file: File::Vector, index }, self.lane)
+impl Lane for WaveLane<'_, '_> {
+    fn register(&self, index: u32) -> u32 {
+        self.0.word(Reg { file: RegisterFile::Vector, index }, self.1)
     }
 
-    pub fn set_register(&mut self, index: u32, bits: u32) {
-        self.wave.registers.insert((Reg { file: File::Vector, index }, self.lane), bits);
+    fn set_register(&mut self, index: u32, bits: u32) {
+        self.0.registers.insert((Reg { file: RegisterFile::Vector, index }, self.1), bits);
     }
 
-    pub fn constant(&self, constant: ConstantWord) -> u32 {
-        self.wave.constant(constant)
+    fn constant(&self, constant: ConstantWord) -> u32 {
+        self.0.constant(constant)
     }
 }
 
 /// Runs the first `lanes` lanes of one wave. Code that has a binary form is run from that.
+///
+/// It models arithmetic, memory, branches, votes, regions and the clock, but no textures, atomics, barriers,
+/// derivatives or other subgroup operations.
 pub fn evaluate(program: &Program, lanes: usize, memory: &mut Memory) -> Result<(), EvaluateError> {
     let most = MAX_LANES.min(program.target.lanes as usize);
     if !(1..=most).contains(&lanes) {
@@ -96,18 +85,17 @@ pub fn evaluate(program: &Program, lanes: usize, memory: &mut Memory) -> Result<
         active.iter().for_each(|&lane| places[lane] += 1);
         let mut at = 0;
         while let Some(inst) = block.insts.get(at).filter(|_| !active.is_empty()) {
-            let not_modelled = || EvaluateError::NotModelled(program.text(inst));
             let encoded = block.encoded.iter().find(|run| run.insts.start == at).zip(program.target.encoder.as_ref());
             if let Some((run, encoder)) = encoded {
-                let in_lane = |&lane: &usize| (encoder.run)(&run.words, &mut Lane { wave: &mut wave, lane });
-                active.iter().try_for_each(in_lane).ok_or_else(not_modelled)?;
+                let in_lane = |&lane: &usize| (encoder.run)(&run.words, &mut WaveLane(&mut wave, lane));
+                active.iter().try_for_each(in_lane).ok_or_else(|| EvaluateError::Illegal(program.text(inst)))?;
             } else if inst.target.is_some() || inst.service() == Some(Service::End) {
                 let (leaving, staying): (Vec<usize>, _) =
                     active.iter().partition(|&&lane| wave.jumps(inst, lane, active[0]));
                 leaving.into_iter().for_each(|lane| places[lane] = inst.target.unwrap_or(usize::MAX));
                 active = staying;
             } else {
-                wave.run(inst, &active).ok_or_else(not_modelled)?;
+                wave.run(inst, &active).ok_or_else(|| EvaluateError::NotModelled(program.text(inst)))?;
             }
             at = encoded.map_or(at + 1, |(run, _)| run.insts.end);
         }
@@ -121,7 +109,7 @@ pub fn evaluate(program: &Program, lanes: usize, memory: &mut Memory) -> Result<
 
 impl Wave<'_> {
     fn word(&self, reg: Reg, lane: usize) -> u32 {
-        self.registers.get(&(reg, if reg.file == File::Scalar { 0 } else { lane })).copied().unwrap_or(GARBAGE)
+        self.registers.get(&(reg, if reg.file == RegisterFile::Scalar { 0 } else { lane })).copied().unwrap_or(GARBAGE)
     }
 
     fn constant(&self, constant: ConstantWord) -> u32 {
@@ -132,7 +120,7 @@ impl Wave<'_> {
     /// A boolean is read as 0 or 1.
     fn read(&self, source: Source, lane: usize) -> u64 {
         let bits = match source.operand {
-            Operand::Reg(reg) if reg.file == File::Scalar && source.ty == Scalar::Bool => {
+            Operand::Reg(reg) if reg.file == RegisterFile::Scalar && source.ty == Scalar::Bool => {
                 (self.word(reg, 0) >> lane).into()
             }
             Operand::Reg(reg) => {
@@ -147,10 +135,12 @@ impl Wave<'_> {
 
     fn write(&mut self, def: Def, lane: usize, bits: u64) {
         let (lane, bits) = match (def.reg.file, def.ty) {
-            (File::Scalar, Scalar::Bool) => (0, u64::from(self.word(def.reg, 0)) & !(1 << lane) | (bits & 1) << lane),
-            (File::Scalar, _) => (0, bits),
-            (File::Vector, Scalar::Bool) => (lane, (bits & 1).wrapping_neg()),
-            (File::Vector, _) => (lane, bits),
+            (RegisterFile::Scalar, Scalar::Bool) => {
+                (0, u64::from(self.word(def.reg, 0)) & !(1 << lane) | (bits & 1) << lane)
+            }
+            (RegisterFile::Scalar, _) => (0, bits),
+            (RegisterFile::Vector, Scalar::Bool) => (lane, (bits & 1).wrapping_neg()),
+            (RegisterFile::Vector, _) => (lane, bits),
         };
         self.registers.extend(def.words().zip([0, 32]).map(|(reg, shift)| ((reg, lane), (bits >> shift) as u32)));
     }
@@ -169,7 +159,7 @@ impl Wave<'_> {
     fn run(&mut self, inst: &Inst, active: &[usize]) -> Option<()> {
         let mut lanes = active.to_vec();
         if inst.service() == Some(Service::Timestamp) {
-            (lanes, self.clock) = ((0..self.lanes).collect(), self.clock + (1 << 32) + 1000);
+            (lanes, self.clock) = ((0..self.lanes).collect(), self.clock + TICKS_PER_READ);
         }
         let results: Vec<Vec<u64>> =
             lanes.iter().map(|&lane| self.compute(inst, lane, active)).collect::<Option<_>>()?;

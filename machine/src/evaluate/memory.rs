@@ -1,0 +1,26 @@
+//! The memory that evaluated code reads and writes.
+
+use nir::Scalar;
+use nir_passes::layout::Layouts;
+use rustc_hash::FxHashMap;
+
+/// The bytes of variables, by name. What was never written is 0.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    bytes: FxHashMap<(String, Option<usize>), FxHashMap<u32, u8>>,
+}
+
+impl Memory {
+    /// Reads a scalar at an offset in bytes. Inputs, outputs and private variables belong to a lane.
+    pub fn read(&self, variable: &str, lane: Option<usize>, offset: u32, ty: Scalar) -> u64 {
+        let Some(bytes) = self.bytes.get(&(variable.into(), lane)) else { return 0 };
+        let byte = |at: u32| u64::from(bytes.get(&offset.wrapping_add(at)).copied().unwrap_or(0)) << (8 * at);
+        (0..Layouts::scalar_size(ty)).map(byte).sum()
+    }
+
+    /// Writes what [`Self::read`] reads.
+    pub fn write(&mut self, variable: &str, lane: Option<usize>, offset: u32, ty: Scalar, bits: u64) {
+        let bytes = (0..Layouts::scalar_size(ty)).map(|at| (offset.wrapping_add(at), (bits >> (8 * at)) as u8));
+        self.bytes.entry((variable.into(), lane)).or_default().extend(bytes);
+    }
+}
