@@ -36,6 +36,19 @@ fn what_naga_makes_of_the_output_computes_the_same() {
     }
 }
 
+/// naga clamps a signed coordinate with an unsigned minimum, which it cannot read itself.
+#[test]
+fn what_wgsl_becomes_can_be_read() {
+    let fetch = "@group(0) @binding(0) var image: texture_2d<f32>;
+        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            return textureLoad(image, vec2i(at.xy), 0);
+        }";
+    for source in [fetch, include_str!("../fixtures/examples/shadow.wgsl")] {
+        let words = nir_opt::optimize(&nir_opt::compile_wgsl(source, "a.wgsl").unwrap(), &Options::default()).unwrap();
+        read_by_naga(&nir_spirv::to_bytes(&words)).unwrap();
+    }
+}
+
 #[test]
 #[ignore = "needs a folder of SPIR-V shaders, named by NIR_SHADERS"]
 fn naga_reads_the_output_whenever_it_reads_the_input() {

@@ -87,6 +87,13 @@ fn reflection_has_what_a_bind_group_layout_needs() {
 }
 
 #[test]
+fn an_error_has_colour_on_request_and_none_in_a_pipe() {
+    let folder = Folder::with(&[]);
+    folder.fail("gone.spv --color=always", 1, "\x1b[1;31merror:\x1b[0m cannot read gone.spv");
+    assert!(folder.fail("gone.spv", 1, "gone.spv").stderr.starts_with("error: "));
+}
+
+#[test]
 fn completions_know_the_flags() {
     assert!(Folder::with(&[]).succeed("--completions bash").stdout.contains("--verify-each"));
 }

@@ -1,7 +1,6 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -39,9 +38,9 @@ pub(super) struct Args {
     /// Print a script that completes flags in this shell, and exit
     #[arg(long, value_name = "SHELL")]
     pub completions: Option<clap_complete::Shell>,
-    /// When to use colour
+    /// When to colour errors and diffs
     #[arg(long, value_name = "WHEN", default_value = "auto")]
-    color: ColorChoice,
+    pub color: ColorChoice,
 
     /// Optimize for speed; -Os optimizes for size, and -O0, the default, runs no pass
     // Only for the help: `spirv_opt::translate` turns each `-O` into `--passes`, in its place among the others.
@@ -157,10 +156,6 @@ impl Args {
     }
 
     pub fn is_colored(&self) -> bool {
-        let is_declined = || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        match self.color {
-            ColorChoice::Auto => std::io::stderr().is_terminal() && !is_declined(),
-            choice => choice == ColorChoice::Always,
-        }
+        super::failure::is_colored(self.color)
     }
 }

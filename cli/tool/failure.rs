@@ -1,11 +1,22 @@
 //! How the command fails.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::ColorChoice;
+
 use crate::Error;
+
+/// Whether what goes to standard error gets colour.
+pub(super) fn is_colored(choice: ColorChoice) -> bool {
+    let is_declined = || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    match choice {
+        ColorChoice::Auto => io::stderr().is_terminal() && !is_declined(),
+        choice => choice == ColorChoice::Always,
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -42,9 +53,15 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        match &self {
-            Self::Clap(error) => error.print().ok(),
-            _ => writeln!(io::stderr(), "{self}").ok(),
+        self.report_in(ColorChoice::Auto)
+    }
+
+    pub fn report_in(self, color: ColorChoice) -> ExitCode {
+        let message = self.to_string();
+        match (&self, message.strip_prefix("error:").filter(|_| is_colored(color))) {
+            (Self::Clap(error), _) => error.print().ok(),
+            (_, Some(rest)) => writeln!(io::stderr(), "\x1b[1;31merror:\x1b[0m{rest}").ok(),
+            (_, None) => writeln!(io::stderr(), "{message}").ok(),
         };
         match self {
             Self::Clap(error) if !error.use_stderr() => ExitCode::SUCCESS,

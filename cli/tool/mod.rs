@@ -39,8 +39,8 @@ pub use run::run_main;
 ///
 /// Gives 0 on success, 1 for a refused input and 2 for a wrong command line.
 pub fn main(registry: Registry) -> ExitCode {
-    match Args::read(std::env::args_os()).and_then(|args| run(&args, registry)) {
-        Ok(()) => ExitCode::SUCCESS,
+    match Args::read(std::env::args_os()) {
+        Ok(args) => run(&args, registry).map_or_else(|failure| failure.report_in(args.color), |()| ExitCode::SUCCESS),
         Err(failure) => failure.report(),
     }
 }

@@ -86,7 +86,13 @@ pub struct Signs {
     pub like_result: usize,
 }
 
-pub fn signs(op: Op) -> Signs {
+pub fn signs(code: Code) -> Signs {
+    let op = match code {
+        Code::Core(op) => op,
+        // SPIR-V would take either sign, but naga takes the meaning from the types.
+        Code::Glsl(Glsl::UMin | Glsl::UMax | Glsl::UClamp) => return Signs { unsigned_result: true, like_result: 3 },
+        Code::Glsl(_) => return Signs::default(),
+    };
     let (unsigned_result, like_result) = match op {
         Op::UDiv | Op::UMod | Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended => (true, 2),
         Op::GroupNonUniformUMin | Op::GroupNonUniformUMax => (true, 1),

@@ -90,7 +90,7 @@ impl FunctionWriter<'_, '_> {
         let data = &self.body[inst];
         let Form { code, values, literals } =
             form(self.module, op, data, self.body.srcs(inst), |value| self.type_of(value))?;
-        let signs = if let Code::Core(op) = code { alu::signs(op) } else { alu::Signs::default() };
+        let signs = alu::signs(code);
         let mut operands = Words::new();
         for (at, &value) in values.iter().enumerate() {
             operands.push(if at < signs.like_result {

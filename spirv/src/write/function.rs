@@ -190,7 +190,7 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
     pub(super) fn finish(&mut self, inst: InstId, code: Code, operands: &[u32]) -> Result {
         let op = if let Code::Core(op) = code { op } else { Op::ExtInst };
         let declared = self.body[inst].ty;
-        let ty = if alu::signs(op).unsigned_result { unsigned(declared) } else { declared };
+        let ty = if alu::signs(code).unsigned_result { unsigned(declared) } else { declared };
         match self.emit(code, ty, operands)? {
             0 => Ok(()),
             id if ty == declared => self.adopt(inst, op, id),

@@ -30,7 +30,7 @@ impl FunctionWriter<'_, '_> {
         let data = &self.body[inst];
         let row = intrinsics::to_spirv(intrinsic, data.indices[0])
             .ok_or_else(|| unsupported(format!("SPIR-V has no `{}`", data.op.name(self.module))))?;
-        let signs = if let Code::Core(op) = row.code { alu::signs(op) } else { alu::Signs::default() };
+        let signs = alu::signs(row.code);
         let (mut operands, mut srcs) = (Words::new(), self.body.srcs(inst).iter().map(|src| src.value));
         let mut next = || srcs.next().ok_or_else(|| unsupported("an intrinsic lacks a source"));
         for &slot in row.slots {
