@@ -27,6 +27,8 @@ const PASSES: &[(&str, &str)] = &[
     ("eliminate-local-multi-store", "promote-locals"),
     ("eliminate-local-single-block", "promote-locals"),
     ("eliminate-local-single-store", "promote-locals"),
+    ("fix-opextinst-opcodes", ""),
+    ("fix-storage-class", ""),
     ("flatten-decorations", ""),
     ("if-conversion", "if-to-select"),
     ("inline-entry-points-exhaustive", "inline"),

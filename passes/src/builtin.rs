@@ -22,7 +22,7 @@ pub(crate) const PASSES: &[Pass] = &[
 
     Pass::function("split-aggregates", "Splits local structs and arrays that are indexed only by constants.", opt::split_aggregates).only_if(has_locals).idempotent(),
     Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals).only_if(has_locals).with_options(&[HANDLES]),
-    Pass::function("trace-texel-pointers", "Makes an atomic on an image in a local name the image's own variable, once that is known.", opt::trace_texel_pointers),
+    Pass::function("trace-addresses", "Makes an image atomic or an interpolation that works on a local name the variable that was copied there.", opt::trace_addresses),
     Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads).only_if(has_loads),
     Pass::function("forward-copies", "Reads a local array from the unchanging memory that it was copied from.", opt::forward_copies).only_if(has_locals),
     Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).only_if(has_stores).idempotent(),
@@ -88,8 +88,8 @@ pub(crate) const PIPELINES: &[NamedPipeline] = &[
     NamedPipeline::new(
         "legalize-hlsl",
         "Traces each resource that raw HLSL output keeps in a local, struct or parameter back to its variable.",
-        "dead-functions,expand-modifiers,inline(handles,budget=1000000),dead-functions,trace-texel-pointers,\
-         private-to-local,fixpoint(split-aggregates,promote-locals(handles),simplify,trace-texel-pointers,cse,\
+        "dead-functions,expand-modifiers,inline(handles,budget=1000000),dead-functions,trace-addresses,\
+         private-to-local,fixpoint(split-aggregates,promote-locals(handles),simplify,trace-addresses,cse,\
            forward-copies,dead-control-flow,dead-stores,dce,unroll(handles)),\
          dead-variables,dead-counters",
     ),

@@ -274,7 +274,7 @@ impl Pair<'_> {
         }
         let [before, after] = [before, after].map(|bits| scalar.decode_float(bits));
         let (relative, least_normal) = match scalar.bits() {
-            16 => (4e-3, half::f16::MIN_POSITIVE.to_f64()),
+            16 => (4e-3, crate::types::half::MIN_POSITIVE),
             32 => (1e-5, f32::MIN_POSITIVE.into()),
             _ => (1e-12, f64::MIN_POSITIVE),
         };

@@ -111,7 +111,7 @@ impl Scalar {
     /// Reads `bits` as a float of this width.
     pub fn decode_float(self, bits: u64) -> f64 {
         match self.bits() {
-            16 => half::f16::from_bits(bits as u16).to_f64(),
+            16 => super::half::decode(bits as u16),
             32 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
         }
@@ -120,8 +120,7 @@ impl Scalar {
     /// The bits of the nearest float of this width.
     pub fn encode_float(self, value: f64) -> u64 {
         match self.bits() {
-            // The `const` form takes no processor-specific path, so every machine agrees.
-            16 => half::f16::from_f64_const(value).to_bits().into(),
+            16 => super::half::encode(value).into(),
             32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }

@@ -1,5 +1,6 @@
 //! The optimization passes.
 
+mod addresses;
 mod combine_accesses;
 mod common_code;
 mod conditions;
@@ -20,11 +21,11 @@ mod peephole;
 mod promote_locals;
 mod restructure;
 mod split_aggregates;
-mod texel_pointers;
 mod trip_count;
 mod unroll;
 mod vectorize;
 
+pub use addresses::trace_addresses;
 pub use combine_accesses::combine_accesses;
 pub use common_code::common_code;
 pub use conditions::propagate_conditions;
@@ -45,7 +46,6 @@ pub use peephole::{compact, fold_aggregate, fold_constants, propagate_copies, si
 pub use promote_locals::{promote, promote_locals};
 pub use restructure::restructure;
 pub use split_aggregates::split_aggregates;
-pub use texel_pointers::trace_texel_pointers;
 pub use trip_count::trip_count;
 pub use unroll::unroll;
 pub use vectorize::vectorize;

@@ -1,14 +1,37 @@
-//! Raw DXC output passes the address of a static, shared or buffer variable to an `inout` parameter that is declared
-//! as `Function` memory. Each such call gets a copy of its callee that takes the pointers as they are.
+//! The ill-typed arguments of raw HLSL output, which the IR could not hold.
 
-use nir::{AluOp, Body, FuncId, InstId, Mode, Module, Op, Pointer, Type, TypeId};
+use nir::{AluOp, Body, Deref, FuncId, InstData, InstId, Intrinsic, Mode, Module, Op, Pointer, Type, TypeId};
 use rustc_hash::FxHashMap;
 
 /// The most instructions that all copies may have. Calls beyond it stay wrong, and are refused.
 const MAX_COPIED: usize = 1 << 20;
 
-/// Mends the calls of a module that need not be valid in any other way.
-pub fn mend_calls(module: &mut Module) {
+/// Mends a module that need not be valid in any other way.
+pub fn mend(module: &mut Module) {
+    for function in module.bodies().map(|(id, _)| id).collect::<Vec<_>>() {
+        module.edit(function, mend_interpolations);
+    }
+    mend_calls(module);
+}
+
+/// An interpolation is given the input's value for its address. A local holds that until `legalize-hlsl` traces it.
+fn mend_interpolations(body: &mut Body, module: &mut Module) {
+    use Intrinsic::{InterpolateAtCentroid, InterpolateAtOffset, InterpolateAtSample};
+    for inst in body.all_insts() {
+        if let Op::Intrinsic(InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset) = body[inst].op
+            && let Some(&input) = body.srcs(inst).first()
+            && body.type_of(module, input.value) == body[inst].ty
+        {
+            let local = InstData::new(Deref::Local, module.pointer_type(Mode::Function, body[inst].ty));
+            let local = body.insert(inst, local, &[input]);
+            body.set_src(inst, 0, local);
+        }
+    }
+}
+
+/// DXC passes the address of a static, shared or buffer variable to an `inout` parameter that it declares as
+/// `Function` memory. Each such call gets a copy of its callee that takes the pointers as they are.
+fn mend_calls(module: &mut Module) {
     let mut pending: Vec<FuncId> = module.bodies().map(|(id, _)| id).collect();
     let (mut copies, mut copied) = (FxHashMap::default(), 0);
     while let Some(caller) = pending.pop() {
@@ -60,7 +83,7 @@ fn copy_function(module: &mut Module, original: FuncId, params: &[TypeId]) -> Fu
             data.ty = ty;
             body.set_data(inst, data);
             for user in body.uses(inst).filter(|found| found.index == 0).map(|found| found.user) {
-                let derives = matches!(body[user].op, Op::Deref(nir::Deref::Element) | Op::Alu(AluOp::Mov));
+                let derives = matches!(body[user].op, Op::Deref(Deref::Element) | Op::Alu(AluOp::Mov));
                 if let Some(part) =
                     module.as_pointer(body[user].ty).filter(|part| derives && part.mode == Mode::Function)
                 {

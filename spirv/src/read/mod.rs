@@ -55,7 +55,7 @@ pub fn read(words: &[u32]) -> std::result::Result<Module, ReadError> {
     let mut reader = Reader::new(words, bound);
     reader.read_module(minor).map_err(|problem| reader.place(problem))?;
     if nir::validate(&reader.module).is_err() {
-        arguments::mend_calls(&mut reader.module);
+        arguments::mend(&mut reader.module);
         nir::validate(&reader.module).map_err(|error| ReadError::Invalid(error.to_string()))?;
     }
     Ok(reader.module)
