@@ -20,7 +20,7 @@ pub use template::{Exit, Pasted, Template};
 pub use uses::Use;
 use uses::{SrcRange, UseId, UseLink};
 
-use crate::{AluOp, Flags, InstData, InstId, Intrinsic, Jump, Module, Note, Op, Src, TypeId, Value};
+use crate::{AluOp, Flags, InstData, InstId, Intrinsic, Jump, Module, Note, Op, Src, Symbol, TypeId, Value};
 
 slotmap::new_key_type! {
     /// A block of a [`Body`].
@@ -43,6 +43,7 @@ struct Block {
     jump: InstId,
     /// The jumps that lead here.
     edges: SmallVec<[InstId; 2]>,
+    name: Option<Symbol>,
 }
 
 /// The code of a function. `body[inst]` is an instruction's [`InstData`].
@@ -179,6 +180,17 @@ impl Body {
         }
     }
 
+    /// A block's name. Like a note, it changes no code.
+    #[inline]
+    pub fn block_name(&self, block: BlockId) -> Option<Symbol> {
+        self.blocks[block].name
+    }
+
+    /// Names a block. Names need not be unique.
+    pub fn set_block_name(&mut self, block: BlockId, name: Option<Symbol>) {
+        self.blocks[block].name = name;
+    }
+
     /// Adds an instruction before another. Jumps come from [`Self::set_jump`], and phis from [`Self::add_phi`].
     #[inline]
     pub fn insert(&mut self, before: InstId, data: InstData, srcs: &[Src]) -> InstId {
@@ -244,7 +256,7 @@ impl Body {
 
     fn add_block(&mut self) -> BlockId {
         let jump = self.add_detached(InstData::new(Jump::Unreachable, TypeId::VOID));
-        let block = self.blocks.insert(Block { first: jump, jump, edges: SmallVec::new() });
+        let block = self.blocks.insert(Block { first: jump, jump, edges: SmallVec::new(), name: None });
         self.insts[jump].block = block;
         block
     }

@@ -146,6 +146,7 @@ impl Body {
         self.insts[old_jump].next = Some(first);
         self.insts[first].previous = Some(old_jump);
         self.blocks[head].jump = self.jump_inst(tail);
+        self.blocks[head].name = self.blocks[head].name.or(self.blocks[tail].name);
         self.adopt(first, head);
         self.remove(old_jump);
         self.blocks.remove(tail);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{BlockId, Body, Construct, ConstructId};
-use crate::{InstData, InstId, Jump, Note, Op, Src, Value};
+use crate::{InstData, InstId, Jump, Note, Op, Src, Symbol, Value};
 
 /// A region, ready to be pasted into its own body or another.
 ///
@@ -27,7 +27,7 @@ enum Step {
     /// A phi is made with its construct, so that edges can give it values as they are made.
     Phi(BlockId, InstData, Note),
     EnterWith(BlockId, Range<usize>),
-    Start(BlockId),
+    Start(BlockId, Option<Symbol>),
     Jump(Jump, Range<usize>, Note),
     Exit(Jump, Range<usize>),
 }
@@ -62,7 +62,7 @@ impl Template {
         let end = body.region_end(first);
         for block in body.blocks_from(first) {
             if block != first {
-                template.steps.push(Step::Start(block));
+                template.steps.push(Step::Start(block, body.block_name(block)));
             }
             for inst in body.insts(block).filter(|&inst| !is_input(inst)) {
                 let (srcs, note) = (template.capture(body.srcs(inst).iter().copied()), body.note(inst));
@@ -91,11 +91,6 @@ impl Template {
             }
         }
         template
-    }
-
-    /// About how many instructions a copy has.
-    pub fn size(&self) -> usize {
-        self.steps.len()
     }
 
     /// How control leaves it, in the order of [`Pasted::exits`].
@@ -144,8 +139,9 @@ impl Template {
                     body.set_edge_values(block, blocks[region].0, &self.values(&copy, values));
                     continue;
                 }
-                Step::Start(original) => {
+                Step::Start(original, name) => {
                     (block, cursor) = blocks[original];
+                    body.set_block_name(block, *name);
                     continue;
                 }
                 Step::Jump(jump, values, note) => {

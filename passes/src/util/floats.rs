@@ -1,6 +1,6 @@
 //! How freely float arithmetic may be rewritten.
 
-use nir::{Key, Known, Lanes, Module, Scalar};
+use nir::{Key, Known, Lanes, Module};
 
 use crate::Settings;
 
@@ -37,11 +37,6 @@ impl Floats {
 
 /// Targets differ on NaNs, infinities and denormals, so those are left to the target.
 pub fn is_ordinary(lanes: &Lanes) -> bool {
-    let least_normal = match lanes.shape().scalar() {
-        Scalar::F16 => 1.0 / 16384.0,
-        Scalar::F32 => f32::MIN_POSITIVE.into(),
-        _ => f64::MIN_POSITIVE,
-    };
-    let is_ordinary = |value: f64| value == 0.0 || (value.is_finite() && value.abs() >= least_normal);
+    let is_ordinary = |value: f64| value.is_finite() && !lanes.shape().scalar().is_denormal(value);
     (0..lanes.shape().lanes()).all(|at| lanes.float(at).is_some_and(is_ordinary))
 }

@@ -11,6 +11,7 @@ use crate::grammar::Op;
 
 /// Where a block's parts lie.
 pub struct Block<'a> {
+    pub label: Id,
     /// From the word after its label to the end of its last phi.
     pub phis: Range<usize>,
     pub merge: Option<Instruction<'a>>,
@@ -21,7 +22,7 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub fn new(label: Instruction<'a>) -> Self {
-        Self { phis: label.end..label.end, merge: None, terminator: label, has_wide_cases: false }
+        Self { label: label.id, phis: label.end..label.end, merge: None, terminator: label, has_wide_cases: false }
     }
 
     /// The literal and the label of each case of its `OpSwitch`.

@@ -1,6 +1,6 @@
 //! Debug information, which goes to the IR's side tables.
 
-use nir::{Arg, ConstKind, DebugId, InstId, Location, LocationId, Symbol, TypeId, Value};
+use nir::{Arg, Attr, ConstKind, DebugId, InstId, Location, LocationId, Symbol, TypeId, Value};
 use rustc_hash::FxHashMap;
 
 use super::ids::{Def, Set};
@@ -44,6 +44,13 @@ impl<'a> Reader<'a> {
         if let Some(name) = name {
             self.add_node(Op::Name.name(), vec![named, Arg::Text(name)]);
         }
+    }
+
+    /// As [`Self::keep_name`], for a decoration of a constant.
+    pub(super) fn keep_decoration(&mut self, constant: Value, attr: Attr) {
+        let key = self.module.key_name(attr.key).to_owned();
+        let head = [Arg::Value(constant), Arg::Text(self.module.symbol(&key))];
+        self.add_node(Op::Decorate.name(), head.into_iter().chain(attr.args).collect());
     }
 
     /// Reads an extended instruction outside any function.

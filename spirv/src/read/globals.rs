@@ -1,8 +1,12 @@
 //! Everything outside functions: the preamble, constants, variables and entry points.
 
-use nir::{AluOp, Arg, Attr, Class, Entry, InstData, Known, Scalar, Spec, SpecKind, Src, Stage, TypeId, Value, VarId};
+use nir::{
+    AluOp, Arg, Attr, Class, Entry, Flags, InstData, Known, Lanes, Module, Scalar, Spec, SpecKind, Src, Stage, TypeId,
+    Value, VarId,
+};
 use smallvec::SmallVec;
 
+use super::annotations::Described;
 use super::ids::{Def, Set, Srcs};
 use super::{Problem, Reader, Result, exactly, split};
 use crate::ReadError;
@@ -161,9 +165,16 @@ impl<'a> Reader<'a> {
 
     /// A constant has no attributes, so one that is a built-in is declared once more as an expression.
     fn annotate_constant(&mut self, id: Id, value: Value, ty: TypeId) -> Result {
-        let (name, attrs) = self.name_and_attrs(id)?;
-        if !self.module[attrs].has(Known::BuiltIn) {
+        let Described { name, attrs, .. } = self.describe(id, Flags::empty())?;
+        if !attrs.iter().any(|attr| attr.key == Known::BuiltIn.into()) {
             self.keep_name(Arg::Value(value), name);
+            // Equal constants are one, so this mark would also reach uses that need the full precision.
+            let can_relax = |module: &Module| module.lanes(value).is_some_and(|lanes| fits_16_bits(&lanes));
+            for attr in attrs {
+                if attr.key != Known::Relaxed.into() || can_relax(&self.module) {
+                    self.keep_decoration(value, attr);
+                }
+            }
             return Ok(());
         }
         let lanes =
@@ -236,4 +247,16 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether relaxed precision leaves every lane as it is.
+fn fits_16_bits(lanes: &Lanes) -> bool {
+    let scalar = lanes.shape().scalar();
+    lanes.iter().flatten().all(|bits| match scalar.is_float() {
+        true => {
+            let value = scalar.decode_float(bits);
+            Scalar::F16.decode_float(Scalar::F16.encode_float(value)) == value && !Scalar::F16.is_denormal(value)
+        }
+        false => i16::try_from(scalar.sign_extend(bits)).is_ok_and(|value| value >= 0 || scalar.class() == Class::Sint),
+    })
 }

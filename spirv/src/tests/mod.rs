@@ -72,6 +72,17 @@ fn a_second_round_trip_keeps_every_instruction() {
 }
 
 #[test]
+fn blocks_and_constants_keep_their_names_and_decorations() {
+    let (_, source) = fixtures("read").into_iter().find(|(name, _)| name == "annotations").unwrap();
+    let written = disassemble(&write(&read(&assemble(&source)).unwrap()).unwrap());
+    for name in ["entry", "for.check", "for.body", "if.true", "for.merge", "half", "a limit"] {
+        assert!(written.contains(&format!("\"{name}\"")), "{name}: {written}");
+    }
+    // One tenth would lose bits.
+    assert_eq!(written.matches("RelaxedPrecision").count(), 1, "{written}");
+}
+
+#[test]
 fn ids_are_dense() {
     for (name, module) in modules() {
         let words = write(&module).unwrap();

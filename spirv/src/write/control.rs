@@ -89,6 +89,7 @@ impl FunctionWriter<'_, '_> {
 
     /// Writes a block that has been entered, and plans any construct that it enters.
     fn write_block(&mut self, block: BlockId, cx: Context, tasks: &mut Tasks) -> Result {
+        self.name_block(block);
         self.write_instructions(block)?;
         if self.flow.label == 0 {
             return Ok(());

@@ -1,7 +1,7 @@
 //! Debug nodes, and the lines, scopes and source variables of instructions.
 
-use nir::{Arg, DebugId, DebugNode, InstId, Location, LocationId, Symbol, TypeId, Value};
-use rustc_hash::FxHashMap;
+use nir::{Arg, Attr, DebugId, InstId, Key, Known, Location, LocationId, Symbol, TypeId, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::FunctionWriter;
 use super::globals::Global;
@@ -158,18 +158,26 @@ impl<'m> Writer<'m> {
         Ok(())
     }
 
-    /// Names the types and constants that have been declared, each once.
-    pub(super) fn write_kept_names(&mut self) {
-        let (module, mut named) = (self.module, rustc_hash::FxHashSet::default());
+    /// Names and decorates the types and constants that have been declared, each once.
+    pub(super) fn write_kept_annotations(&mut self) -> Result {
+        let (module, mut written) = (self.module, FxHashSet::default());
         for node in module.debug_nodes() {
-            if let (Form::Core(Op::Name), DebugNode { args, .. }) = (self.debug.nodes[node.index()].0, &module[node])
-                && let [target, Arg::Text(name)] = args[..]
-                && let Some(id) = Global::of_arg(module, target).and_then(|global| self.globals.id(global))
-                && named.insert(id)
-            {
-                self.name(id, None, Some(name));
+            let (Form::Core(op), &[target, Arg::Text(text), ref args @ ..]) =
+                (self.debug.nodes[node.index()].0, &module[node].args[..])
+            else {
+                continue;
+            };
+            let Some(id) = Global::of_arg(module, target).and_then(|global| self.globals.id(global)) else { continue };
+            match op {
+                Op::Name if written.insert((id, None)) => self.name(id, None, Some(text)),
+                Op::Decorate if written.insert((id, Some(text))) => {
+                    let key = Known::from_name(&module[text]).map_or(Key::Other(text), Key::Known);
+                    self.decorate_with(id, None, &Attr::new(key, args.iter().copied()))?;
+                }
+                _ => {}
             }
         }
+        Ok(())
     }
 
     /// The call through which a location was inlined, if that has a scope to name.

@@ -26,6 +26,8 @@ pub struct Flow {
     pub label: Id,
     /// Whether the open block is a merge block, which cannot be a continue target too.
     pub is_merge: bool,
+    /// The label that was last given a name.
+    named: Id,
     /// Whether the open block has ended a loop's body, and waits for its continue part.
     pub awaits_continue: bool,
     pub labels: SecondaryMap<BlockId, Id>,
@@ -55,6 +57,14 @@ impl FunctionWriter<'_, '_> {
     pub(super) fn open(&mut self, label: Id) {
         self.code.emit(Op::Label, &[label]);
         (self.flow.label, self.flow.is_merge, self.location) = (label, false, Default::default());
+    }
+
+    /// The open block takes the name of the first block of the IR that it holds and that has one.
+    pub(super) fn name_block(&mut self, block: BlockId) {
+        if let Some(name) = self.body.block_name(block).filter(|_| self.flow.named != self.flow.label) {
+            self.flow.named = self.flow.label;
+            self.writer.name(self.flow.label, None, Some(name));
+        }
     }
 
     pub(super) fn record_edge(&mut self, from: Option<BlockId>, to: BlockId) {

@@ -172,7 +172,7 @@ impl<'m> Writer<'m> {
 
     fn finish(mut self) -> Result<Vec<u32>> {
         self.write_entry_points()?;
-        self.write_kept_names();
+        self.write_kept_annotations()?;
         let preamble = self.preamble()?;
         let sections = || [&preamble].into_iter().chain(self.sections.all());
         if let Some(op) = sections().find_map(|section| section.overlong) {

@@ -38,7 +38,7 @@ pub(super) fn ldexp(scalar: Scalar, value: f64, exponent: i64) -> Option<f64> {
 
 pub(super) fn quantize(value: f64) -> f64 {
     let half = round(Scalar::F16, value);
-    if half.abs() < crate::types::half::MIN_POSITIVE { 0f64.copysign(value) } else { half }
+    if Scalar::F16.is_denormal(half) { 0f64.copysign(value) } else { half }
 }
 
 pub(super) fn zip(a: &[f64], b: &[f64], lane: impl Fn(f64, f64) -> f64) -> Vector<f64> {

@@ -133,6 +133,13 @@ impl<'s> Parser<'s> {
                     .insert(label.text, (code.block, code.region_start()))
                     .map_or(Ok(()), |_| Err(defined_twice(label)))
             }
+            Kind::Text if code.body.block_name(code.block).is_some() => {
+                Err(self.take().span.fault("this block already has a name"))
+            }
+            Kind::Text => {
+                code.body.set_block_name(code.block, Some(self.string()?));
+                self.expect(":").map(drop)
+            }
             Kind::Name(Sigil::Construct) => {
                 let label = self.take().text;
                 self.expect(":")?;

@@ -5,7 +5,7 @@ use slotmap::SecondaryMap;
 
 use super::Printer;
 use super::names::Namer;
-use crate::text::lexer::Sigil;
+use crate::text::lexer::{Sigil, quote};
 use crate::text::spelling::spell_scalar;
 use crate::{BlockId, Body, ConstructId, ConstructKind, FuncId, InstId, Jump, Module, Note, Op, Scalar, TypeId, Value};
 
@@ -90,7 +90,8 @@ impl<'b> Layout<'b> {
 
     /// Whether a second region says nothing that leaving it out would not.
     fn is_omitted(&self, block: BlockId) -> bool {
-        self.body.is_empty(block) && self.has_implicit_exit(block) && !self.labels.contains_key(block)
+        let is_labelled = self.labels.contains_key(block) || self.body.block_name(block).is_some();
+        self.body.is_empty(block) && self.has_implicit_exit(block) && !is_labelled
     }
 }
 
@@ -126,6 +127,11 @@ impl Printer<'_> {
             let Place { parent, depth, .. } = layout.places[block];
             if let Some((construct, region)) = parent.filter(|&(id, region)| body[id].regions[region] == block) {
                 self.open_region(layout, construct, region);
+            }
+            if let Some(name) = body.block_name(block) {
+                self.indent(depth);
+                quote(&self.module[name], &mut self.out);
+                self.push(":\n");
             }
             if let Some(label) = layout.labels.get(block) {
                 self.indent(depth);

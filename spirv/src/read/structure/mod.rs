@@ -154,7 +154,11 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn read_code(&mut self, block: Index, at: BlockId) -> Result {
-        let Block { phis, terminator, .. } = &self.blocks[block];
+        let Block { label, phis, terminator, .. } = &self.blocks[block];
+        if self.reader.annotations.has(*label) && self.reader.body.block_name(at).is_none() {
+            let name = self.reader.name(*label)?;
+            self.reader.body.set_block_name(at, name);
+        }
         let mut word = phis.start;
         self.reader.debug.leave_block();
         while word < terminator.at {
