@@ -35,10 +35,10 @@ alu_ops! {
         Fmod "fmod" (a: F, b: F) -> F, [APPROX] = (b != 0.0).then(|| a - b * libm::floor(math::round(out, a / b)));
         /// `a * b + c`, rounded once or twice.
         Ffma "ffma" (a: F, b: F, c: F) -> F, [COMMUTATIVE APPROX] = libm::fma(a, b, c);
-        /// The lesser; undefined if either is NaN.
-        Fmin "fmin" (a: F, b: F) -> F, [COMMUTATIVE ASSOCIATIVE] = math::ordered(a, b).then(|| math::min(a, b));
-        /// The greater; undefined if either is NaN.
-        Fmax "fmax" (a: F, b: F) -> F, [COMMUTATIVE ASSOCIATIVE] = math::ordered(a, b).then(|| math::max(a, b));
+        /// The lesser; undefined if either is NaN. A target then picks by position, so the sources do not commute.
+        Fmin "fmin" (a: F, b: F) -> F, [ASSOCIATIVE] = math::ordered(a, b).then(|| math::min(a, b));
+        /// The greater; undefined if either is NaN, as for `fmin`.
+        Fmax "fmax" (a: F, b: F) -> F, [ASSOCIATIVE] = math::ordered(a, b).then(|| math::max(a, b));
         /// `fmin(fmax(a, low), high)`; undefined unless `low <= high`.
         Fclamp "fclamp" (a: F, low: F, high: F) -> F, [] = (low <= high && !a.is_nan()).then(|| math::min(math::max(a, low), high));
         /// The lesser, or the one that is not NaN.
