@@ -85,7 +85,14 @@ impl Module {
 
     /// A `u32`.
     pub fn u32(&mut self, value: u32) -> Value {
-        self.scalar(Scalar::U32, value.into())
+        if let Some(&Some(known)) = self.small_numbers.get(value as usize) {
+            return known;
+        }
+        let number = self.scalar(Scalar::U32, value.into());
+        if let Some(slot) = self.small_numbers.get_mut(value as usize) {
+            *slot = Some(number);
+        }
+        number
     }
 
     /// An `i32`.
@@ -117,7 +124,11 @@ impl Module {
         match (shape.elements(), lanes.get(0)) {
             _ if lanes.iter().all(|lane| lane.is_none()) => Value::Undef(shape.into()),
             (Some((_, count)), _) => {
-                let elements = (0..count).map(|at| self.numeric(&lanes.element(at))).collect();
+                let element = |at| match lanes.get(at) {
+                    Some(bits) if shape.is_vector() => self.scalar(shape.scalar(), bits),
+                    _ => self.numeric(&lanes.element(at)),
+                };
+                let elements = (0..count).map(element).collect();
                 self.intern_constant(shape.into(), ConstKind::Composite(elements))
             }
             (None, bits) => self.scalar(shape.scalar(), bits.unwrap_or_default()),
@@ -126,23 +137,8 @@ impl Module {
 
     /// The lanes of a numeric value that is constant or undefined.
     pub fn lanes(&self, value: Value) -> Option<Lanes> {
-        let constant = match value {
-            Value::Const(id) => &self[id],
-            Value::Undef(ty) => return Some(Lanes::undefined(ty.shape()?)),
-            _ => return None,
-        };
-        let shape = constant.ty.shape()?;
-        match &constant.kind {
-            ConstKind::Scalar(bits) => Some(Lanes::splat(shape, *bits)),
-            ConstKind::Zero => Some(Lanes::splat(shape, 0)),
-            ConstKind::Composite(elements) => {
-                let mut lanes = Lanes::undefined(shape);
-                for (at, &element) in elements.iter().enumerate() {
-                    lanes.set_element(at, &self.lanes(element)?);
-                }
-                Some(lanes)
-            }
-        }
+        let shape = self.type_of(value).filter(|_| value.is_const())?.shape()?;
+        Some(Lanes::from_fn(shape, |lane| self.lane_bits(value, lane)))
     }
 
     /// The bits of a scalar constant, zero-extended.
@@ -152,6 +148,20 @@ impl Module {
         match self[id].kind {
             ConstKind::Scalar(bits) => Some(bits),
             _ => None,
+        }
+    }
+
+    /// The bits of one lane of a numeric constant, column by column, unless it is undefined.
+    #[inline]
+    pub fn lane_bits(&self, value: Value, lane: usize) -> Option<u64> {
+        let Value::Const(id) = value else { return None };
+        match &self[id].kind {
+            &ConstKind::Scalar(bits) => (lane == 0).then_some(bits),
+            ConstKind::Composite(elements) => match self[id].ty.shape()? {
+                shape if shape.is_matrix() => self.lane_bits(*elements.get(lane / shape.rows())?, lane % shape.rows()),
+                _ => self.bits(*elements.get(lane)?),
+            },
+            ConstKind::Zero => None,
         }
     }
 

@@ -83,6 +83,9 @@ impl Module {
         let internal = self.functions.values_mut().filter(|function| !function.exported && function.body.is_some());
         internal.for_each(|function| function.name = None);
         self.edit_notes(|note| Note { name: None, ..note });
+        for body in self.functions.values_mut().filter_map(|function| function.body.as_deref_mut()) {
+            body.blocks().collect::<Vec<_>>().into_iter().for_each(|block| body.set_block_name(block, None));
+        }
     }
 
     pub(crate) fn edit_notes(&mut self, edit: impl Fn(Note) -> Note) {

@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::{AluOp, Body, Deref, Index, InstId, Intrinsic, Known, Mode, Module, Op, Props, Value};
+use crate::{AluOp, Body, Deref, Index, InstId, Intrinsic, Known, Mode, Module, Op, Props, Tex, Value};
 
 bitflags! {
     /// What may be done to an instruction, and what it does besides touching memory.
@@ -103,6 +103,13 @@ impl Effects {
     }
 }
 
+impl Intrinsic {
+    /// The effects in its row, or those that an opaque op declares.
+    pub(crate) fn effects(self, module: &Module) -> Effects {
+        if let Self::Opaque(id) = self { module[id].effects } else { self.info(module).effects }
+    }
+}
+
 /// What is known about the memory behind a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -117,7 +124,7 @@ pub struct Origin {
 
 impl Body {
     /// The effects of an instruction: its op's, refined by what it accesses and how.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, module: &Module, inst: InstId) -> Effects {
         match self[inst].op {
             Op::Alu(op) if op.has(Props::MAY_FAULT) => Effects::new(Traits::ELIMINATE | Traits::REORDER),
@@ -126,18 +133,20 @@ impl Body {
             Op::Phi | Op::ParallelCopy => Effects::new(Traits::ELIMINATE),
             Op::Param | Op::Jump(_) => Effects::new(Traits::empty()),
             Op::Call(callee) => module[callee].call_effects,
-            Op::Intrinsic(Intrinsic::Opaque(id)) => self.refine(module, inst, module[id].effects),
-            Op::Intrinsic(intrinsic) => self.refine(module, inst, intrinsic.info(module).effects),
-            Op::Tex(tex) => self.refine_image(module, inst, tex.effects()),
+            Op::Intrinsic(intrinsic) => self.refine(module, inst, intrinsic),
+            Op::Tex(tex) => self.refine_image(module, inst, tex),
         }
     }
 
     /// The `access` index of an instruction.
+    #[inline]
     pub fn access(&self, module: &Module, inst: InstId) -> Access {
-        Access::from_bits_truncate(self[inst].index(module, Index::ACCESS).unwrap_or(0))
+        let index = self[inst].has_indices().then(|| self[inst].index(module, Index::ACCESS));
+        Access::from_bits_truncate(index.flatten().unwrap_or(0))
     }
 
-    fn refine(&self, module: &Module, inst: InstId, mut effects: Effects) -> Effects {
+    fn refine(&self, module: &Module, inst: InstId, intrinsic: Intrinsic) -> Effects {
+        let mut effects = intrinsic.effects(module);
         if !(effects.reads | effects.writes).contains(Memory::POINTEE) {
             return effects;
         }
@@ -159,8 +168,8 @@ impl Body {
         effects
     }
 
-    fn refine_image(&self, module: &Module, inst: InstId, mut effects: Effects) -> Effects {
-        let mut access = self.access(module, inst);
+    fn refine_image(&self, module: &Module, inst: InstId, tex: Tex) -> Effects {
+        let (mut effects, mut access) = (tex.effects(), self.access(module, inst));
         if !effects.reads.is_empty() {
             let image = self.srcs(inst)[0].value;
             access |= self.origin(module, self.as_load(image).unwrap_or(image)).access;
@@ -192,9 +201,11 @@ impl Body {
             _ => Access::VOLATILE,
         };
         // One member's promise says nothing of the others, but one member's caution covers all.
-        let access = declared | (module.any_member_access(ty.pointee) & (Access::VOLATILE | Access::COHERENT));
-        let is_uniform_buffer = ty.mode == Mode::Uniform
-            && module.innermost_struct(ty.pointee).is_some_and(|block| module[block.attrs].has(Known::Block));
+        let block = module.innermost_struct(ty.pointee);
+        let cautions = block.map_or(Access::empty(), |block| block.any_access & (Access::VOLATILE | Access::COHERENT));
+        let access = declared | cautions;
+        let is_uniform_buffer =
+            ty.mode == Mode::Uniform && block.is_some_and(|block| module[block.attrs].has(Known::Block));
         let memory = if is_uniform_buffer { Memory::empty() } else { ty.mode.memory() };
         Origin { root, memory, access }
     }

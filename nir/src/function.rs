@@ -131,6 +131,11 @@ impl Module {
         self.functions.iter().filter_map(|(id, function)| Some((id, function.body.as_deref()?)))
     }
 
+    /// How many instructions all bodies have.
+    pub fn inst_count(&self) -> usize {
+        self.bodies().map(|(_, body)| body.inst_count()).sum()
+    }
+
     /// Lends a function's body beside the rest of the module, so that both can be changed.
     /// Gives `None` for a declaration.
     pub fn edit<R>(&mut self, id: FuncId, edit: impl FnOnce(&mut Body, &mut Module) -> R) -> Option<R> {

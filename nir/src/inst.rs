@@ -10,7 +10,8 @@ slotmap::new_key_type! {
 }
 
 /// The kinds of instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq, Hash)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "`eq` compares what the derived one would")]
 #[non_exhaustive]
 pub enum Op {
     /// A pure computation.
@@ -33,6 +34,25 @@ pub enum Op {
     ParallelCopy,
     /// Ends a block.
     Jump(Jump),
+}
+
+impl PartialEq for Op {
+    /// Passes mostly compare with a constant, which takes two instructions once this is inlined.
+    /// The compiler finds the derived function too large for that.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match *other {
+            Self::Alu(op) => matches!(*self, Self::Alu(own) if own == op),
+            Self::Intrinsic(op) => matches!(*self, Self::Intrinsic(own) if own == op),
+            Self::Tex(op) => matches!(*self, Self::Tex(own) if own == op),
+            Self::Deref(op) => matches!(*self, Self::Deref(own) if own == op),
+            Self::Call(callee) => matches!(*self, Self::Call(own) if own == callee),
+            Self::Jump(jump) => matches!(*self, Self::Jump(own) if own == jump),
+            Self::Param => matches!(self, Self::Param),
+            Self::Phi => matches!(self, Self::Phi),
+            Self::ParallelCopy => matches!(self, Self::ParallelCopy),
+        }
+    }
 }
 
 /// How a block ends.
@@ -114,6 +134,12 @@ impl InstData {
     /// An instruction with no marks, indices or attributes.
     pub fn new(op: impl Into<Op>, ty: TypeId) -> Self {
         Self { op: op.into(), ty, flags: Flags::empty(), indices: [0; Self::MAX_INDICES], attrs: AttrsId::NONE }
+    }
+
+    /// Whether any of its indices is not 0.
+    #[inline]
+    pub(crate) fn has_indices(&self) -> bool {
+        self.indices != [0; Self::MAX_INDICES]
     }
 
     /// The same, with these marks too.

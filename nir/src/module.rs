@@ -7,11 +7,16 @@ use slotmap::SlotMap;
 
 use crate::macros::handle;
 use crate::{
-    Attrs, AttrsId, Constant, DebugNode, FuncId, Function, IntrinsicInfo, Location, Opaque, Spec, Struct, Type, VarId,
-    Variable,
+    Attrs, AttrsId, Constant, DebugNode, FuncId, Function, IntrinsicInfo, Location, Opaque, Spec, Struct, Type, Value,
+    VarId, Variable,
 };
 
 pub(crate) type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
+
+/// Has room for what a typical shader needs, which saves growing it four times.
+fn small_interner<T>() -> Interner<T> {
+    Interner::with_capacity_and_hasher(28, FxBuildHasher)
+}
 
 handle! {
     /// A string of a [`Module`]. Equal strings have equal handles.
@@ -34,6 +39,8 @@ pub struct Module {
     pub(crate) custom_intrinsics: Vec<&'static IntrinsicInfo>,
     pub(crate) types: Interner<Type>,
     pub(crate) constants: Interner<Constant>,
+    /// Indices and lanes are asked for again and again, and this saves hashing them.
+    pub(crate) small_numbers: [Option<Value>; 16],
     pub(crate) attr_lists: Interner<Attrs>,
     pub(crate) opaques: Interner<Opaque>,
     pub(crate) locations: Interner<Location>,
@@ -43,20 +50,23 @@ pub struct Module {
 impl Module {
     /// An empty module.
     pub fn new() -> Self {
+        let mut attr_lists = small_interner();
+        attr_lists.insert(Attrs::default());
         Self {
             attrs: AttrsId::NONE,
             functions: SlotMap::default(),
-            variables: SlotMap::default(),
+            variables: SlotMap::with_capacity_and_key(15),
             structs: Vec::new(),
             specs: Vec::new(),
             debug_nodes: Vec::new(),
             custom_intrinsics: Vec::new(),
-            types: Interner::default(),
-            constants: Interner::default(),
-            attr_lists: [Attrs::default()].into_iter().collect(),
+            types: small_interner(),
+            constants: small_interner(),
+            small_numbers: [None; _],
+            attr_lists,
             opaques: Interner::default(),
             locations: Interner::default(),
-            symbols: Interner::default(),
+            symbols: small_interner(),
         }
     }
 

@@ -103,6 +103,7 @@ impl Module {
     }
 
     fn renumber_tables(&mut self, map: &Renumbering) -> Renumbering {
+        self.small_numbers.fill(None);
         let types = rebuild(&mut self.types, |ty| match ty {
             Type::Array(array) => {
                 (array.element, array.attrs) = (map.ty(array.element), map.attrs(array.attrs));

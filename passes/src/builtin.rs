@@ -1,14 +1,14 @@
 //! The passes and the named pipelines that every [`Registry`](crate::Registry) starts with.
 
 use crate::{NamedPipeline, Pass, PassOption, attributes, facts, lower, opt, rules};
-use nir::{AluOp, Body, Deref, Intrinsic, Module, Tex, TexOp};
+use nir::{AluOp, Body, ConstructKind, Deref, FuncId, Intrinsic, Module, Op, Tex, TexOp};
 
 const HANDLES: PassOption =
     PassOption::flag("handles", "Whether handles may go through phis, which later passes must then fold away.");
 
 #[rustfmt::skip]
 pub(crate) const PASSES: &[Pass] = &[
-    Pass::module("inline", "Inlines calls, but not within cycles, nor functions marked `dont-inline`.", opt::inline)
+    Pass::module("inline", "Inlines calls, but not within cycles, nor functions marked `dont-inline`.", opt::inline).only_if(has_calls)
         .with_options(const { &[PassOption::number("budget", 50_000, "How many instructions the module may grow by."), HANDLES] }),
     Pass::module("dead-functions", "Removes the functions that no entry point or exported function reaches.", opt::remove_dead_functions),
     Pass::module("dead-variables", "Removes the private and work-group variables that nothing uses.", opt::remove_dead_variables),
@@ -23,10 +23,11 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("split-aggregates", "Splits local structs and arrays that are indexed only by constants.", opt::split_aggregates).only_if(has_locals).idempotent(),
     Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals).only_if(has_locals).with_options(&[HANDLES]),
     Pass::function("trace-addresses", "Makes an image atomic or an interpolation that works on a local name the variable that was copied there.", opt::trace_addresses),
+    Pass::function("split-phis", "Makes a phi for each member of a small struct that is built before a phi and taken apart after it.", opt::split_phis).only_if(has_phis),
     Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads).only_if(has_loads),
     Pass::function("forward-copies", "Reads a local array from the unchanging memory that it was copied from.", opt::forward_copies).only_if(has_locals),
     Pass::function("dead-stores", "Removes the stores that nothing reads.", opt::dead_stores).only_if(has_stores).idempotent(),
-    Pass::function("combine-accesses", "Makes one load or store of those that go through a vector lane by lane.", opt::combine_accesses).only_if(has_stores).idempotent(),
+    Pass::function("combine-accesses", "Makes one load or store of those that go through a vector lane by lane.", opt::combine_accesses).only_if(opt::has_lane_pointers).idempotent(),
 
     Pass::function("simplify", "Does every local rewrite in one walk: `fold-constants`, `algebra`, `propagate-copies`, `simplify-phis`, and the canonical form of addresses.", opt::simplify),
     Pass::function("fold-constants", "Evaluates the ALU instructions whose sources are constant.", opt::fold_constants),
@@ -35,7 +36,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("simplify-phis", "Removes the phis that see only one value.", opt::simplify_phis),
     Pass::function("compact", "Narrows the loads and joins the extracts that `simplify` widened and split in vain.", opt::compact).only_if(has_extracts),
     Pass::function("vectorize", "Makes vector and matrix instructions of arithmetic that is written out lane by lane.", opt::vectorize).only_if(has_lanes),
-    Pass::function("dead-lanes", "Removes what computes only lanes that nothing reads.", opt::dead_lanes).only_if(builds_vectors).idempotent(),
+    Pass::function("dead-lanes", "Removes what computes only lanes that nothing reads.", opt::dead_lanes).only_if(opt::may_have_dead_lanes).idempotent(),
     Pass::function("cse", "Merges equal instructions, where one dominates the other.", opt::cse),
     Pass::function("dce", "Removes all that no effect depends on, cycles of phis and whole loops included.", opt::dce).idempotent(),
 
@@ -49,8 +50,8 @@ pub(crate) const PASSES: &[Pass] = &[
         .with_options(const { &[PassOption::number("max", 8, "How much arithmetic may run that would have been skipped.")] }),
     Pass::function("merge-branches", "Merges an `if` into the one before it, if it tests the same condition or a flag that the first sets.", opt::merge_branches).only_if(has_constructs),
     Pass::function("common-code", "Hoists the instructions, and sinks the stores, that all arms of a branch share.", opt::common_code).only_if(has_constructs),
-    Pass::function("hoist-invariants", "Moves arithmetic out of loops where that needs no further register.", opt::hoist_invariants).only_if(has_constructs),
-    Pass::function("unroll", "Unrolls the innermost loops with a known number of trips that are marked `unroll` or get no longer.", opt::unroll).only_if(has_constructs)
+    Pass::function("hoist-invariants", "Moves arithmetic out of loops where that needs no further register.", opt::hoist_invariants).only_if(has_loops),
+    Pass::function("unroll", "Unrolls the innermost loops with a known number of trips that are marked `unroll` or get no longer.", opt::unroll).only_if(has_loops)
         .with_options(const { &[PassOption::number("max", 256, "The most trips that are unrolled."), PassOption::number("size", 1024, "The most instructions that a hinted loop grows to."),
             PassOption::flag("handles", "Whether, while a local holds handles, a hinted loop is unrolled even if it is large or holds loops.")] }),
 
@@ -68,16 +69,16 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::function("isolate-phis", "Makes each phi read parallel copies, so that it can share a register with them.", lower::isolate_phis).idempotent(),
 ];
 
-/// The inner group holds what nearly every shader needs; the passes after it then mostly run once.
+/// The inner group holds the passes that feed each other; the costlier ones after it then run once or twice.
 macro_rules! optimize {
     () => {
         "dead-functions,split-aggregates,promote-locals,inline,dead-functions,private-to-local,infer-effects,\
          split-aggregates,promote-locals,dce,expand-modifiers,load-textures,\
          fixpoint(\
-           fixpoint(split-aggregates,promote-locals,simplify,cse,dead-control-flow,forward-loads,dead-stores,dce,\
-             restructure,unroll),\
-           propagate-conditions,propagate-ranges,propagate-constants,simplify-uniform,forward-copies,combine-accesses,\
-           dead-lanes,vectorize,merge-branches,common-code,if-to-select),\
+           fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,unroll,\
+             propagate-conditions,merge-branches,common-code,if-to-select),\
+           split-phis,forward-loads,dead-stores,dce,propagate-ranges,propagate-constants,simplify-uniform,forward-copies,\
+           combine-accesses,dead-lanes,vectorize),\
          hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
     };
 }
@@ -104,6 +105,18 @@ fn has_constructs(body: &Body, _: &Module) -> bool {
     body.block_count() > 1
 }
 
+fn has_calls(body: &Body, _: &Module) -> bool {
+    body.may_have(Op::Call(FuncId::default()))
+}
+
+fn has_loops(body: &Body, _: &Module) -> bool {
+    body.unordered_constructs().any(|construct| matches!(body[construct].kind, ConstructKind::Loop))
+}
+
+fn has_phis(body: &Body, _: &Module) -> bool {
+    body.may_have(Op::Phi)
+}
+
 fn has_locals(body: &Body, _: &Module) -> bool {
     body.may_have(Deref::Local)
 }
@@ -122,10 +135,6 @@ fn has_textures(body: &Body, _: &Module) -> bool {
 
 fn has_extracts(body: &Body, _: &Module) -> bool {
     body.may_have(AluOp::Extract)
-}
-
-fn builds_vectors(body: &Body, _: &Module) -> bool {
-    [AluOp::Construct, AluOp::Insert, AluOp::Shuffle].into_iter().any(|op| body.may_have(op))
 }
 
 fn has_lanes(body: &Body, _: &Module) -> bool {

@@ -27,7 +27,7 @@ pub struct Instruction<'a> {
 
 impl<'a> Instruction<'a> {
     /// The instruction that starts at a word, which must exist.
-    #[inline]
+    #[inline(always)]
     pub fn decode(words: &'a [u32], at: usize) -> Result<Self, ReadError> {
         let (opcode, end) = (words[at] & 0xffff, at + (words[at] >> 16) as usize);
         let Some(op) = Op::from_code(opcode) else { return Err(ReadError::UnknownOpcode { word: at, opcode }) };

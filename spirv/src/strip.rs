@@ -10,7 +10,7 @@ use crate::mapping::{DEBUG_SET_PREFIX, NON_SEMANTIC_PREFIX, attrs};
 /// As after [`Module::retain_debug_nodes`], handles that were taken before are no longer valid.
 pub fn strip_debug(module: &mut Module) {
     module.remove_names();
-    drop_nodes(module, |op| !is_extended(op));
+    drop_nodes(module, |op| !is_extended(op) && op != Some(Op::Decorate));
     if !has_non_semantic(module) {
         drop_extensions(module, NON_SEMANTIC_EXTENSIONS);
     }
@@ -21,7 +21,8 @@ pub fn strip_debug(module: &mut Module) {
 /// As after [`Module::retain_debug_nodes`], handles that were taken before are no longer valid.
 pub fn strip_non_semantic(module: &mut Module) {
     drop_instructions(module, is_non_semantic);
-    drop_nodes(module, |op| op.is_none() || is_extended(op));
+    // No decoration that is kept for a constant changes what it stands for.
+    drop_nodes(module, |op| op.is_none() || is_extended(op) || op == Some(Op::Decorate));
     let decoration =
         |module: &Module, attr: &Attr| attrs::enumerant_of_key(Kind::Decoration, module.key_name(attr.key));
     module.retain_attrs(|module, attr| {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use slotmap::SecondaryMap;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{BlockId, Body, ConstructId, ConstructKind, Jump};
 
@@ -48,10 +49,11 @@ pub struct Nesting {
 impl Nesting {
     /// Analyses a body.
     pub fn new(body: &Body) -> Self {
-        let mut regions = vec![Region::default()];
+        let mut regions = Vec::with_capacity(body.block_count());
+        regions.push(Region::default());
         let mut places = SecondaryMap::with_capacity(body.block_count());
         let mut spans: SecondaryMap<ConstructId, Range<u32>> = SecondaryMap::new();
-        let mut pending = vec![(body.entry(), 0, None)];
+        let mut pending: SmallVec<[_; 16]> = smallvec![(body.entry(), 0, None)];
         let mut position = 0;
         while let Some((block, region, follows)) = pending.pop() {
             places.insert(block, Place { position, region });

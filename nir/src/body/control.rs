@@ -139,9 +139,8 @@ impl Body {
 
     /// What each phi of `to` takes on the edge from `from`.
     pub fn edge_values(&self, from: BlockId, to: BlockId) -> SmallVec<[Value; 4]> {
-        let mut phis = self.phis(to).peekable();
-        let Some(edge) = phis.peek().and_then(|_| self.edge_index(from, to)) else { return SmallVec::new() };
-        phis.map(|phi| self.srcs(phi)[edge].value).collect()
+        let Some(edge) = self.phis(to).next().and_then(|_| self.edge_index(from, to)) else { return SmallVec::new() };
+        self.phis(to).map(|phi| self.srcs(phi)[edge].value).collect()
     }
 
     /// Sets what the first phis of `to` take on the edge from `from`.

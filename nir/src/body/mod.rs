@@ -10,6 +10,7 @@ mod uses;
 mod walk;
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use slotmap::{SecondaryMap, SlotMap};
 use smallvec::SmallVec;
@@ -58,6 +59,8 @@ pub struct Body {
     links: Vec<UseLink>,
     notes: SecondaryMap<InstId, Note>,
     census: Census,
+    /// The blocks in program order, from when it is asked for until the tree changes.
+    order: OnceLock<Vec<BlockId>>,
 }
 
 impl Body {
@@ -74,12 +77,13 @@ impl Body {
         let mut body = Self {
             entry: BlockId::default(),
             insts: SlotMap::with_capacity_and_key(insts),
-            blocks: SlotMap::default(),
+            blocks: SlotMap::with_capacity_and_key(1 + insts / 16),
             constructs: SlotMap::default(),
             srcs: Vec::with_capacity(2 * insts),
             links: Vec::with_capacity(2 * insts),
             notes: SecondaryMap::new(),
             census: Census::EMPTY,
+            order: OnceLock::new(),
         };
         body.entry = body.add_block();
         for &ty in params {
@@ -149,6 +153,18 @@ impl Body {
         is_simple.then_some((op, srcs))
     }
 
+    /// As [`Self::as_alu`], if no source has a swizzle either.
+    #[inline]
+    pub fn as_plain_alu(&self, value: Value) -> Option<(AluOp, &[Src])> {
+        let inst = &self.insts[value.inst()?];
+        let Op::Alu(op) = inst.data.op else { return None };
+        let srcs = &self.srcs[inst.srcs.used()];
+        let is_plain = !inst.data.flags.contains(Flags::SAT)
+            && inst.data.attrs == crate::AttrsId::NONE
+            && srcs.iter().all(|src| src.plain().is_some());
+        is_plain.then_some((op, srcs))
+    }
+
     /// The pointer that a value was loaded from.
     #[inline]
     pub fn as_load(&self, value: Value) -> Option<Value> {
@@ -160,7 +176,7 @@ impl Body {
     #[inline]
     pub fn as_store(&self, module: &Module, inst: InstId) -> Option<(Value, Value)> {
         let is_whole = self[inst].op == Op::Intrinsic(Intrinsic::Store)
-            && self[inst].index(module, crate::Index::WRITE_MASK) == Some(0);
+            && (!self[inst].has_indices() || self[inst].index(module, crate::Index::WRITE_MASK) == Some(0));
         is_whole.then(|| (self.srcs(inst)[0].value, self.srcs(inst)[1].value))
     }
 
@@ -197,7 +213,7 @@ impl Body {
         debug_assert!(!matches!(data.op, Op::Jump(_)));
         let inst = self.add_detached(data);
         self.attach(inst, before);
-        self.set_srcs(inst, srcs);
+        self.add_srcs(inst, srcs);
         inst
     }
 
@@ -255,6 +271,7 @@ impl Body {
     }
 
     fn add_block(&mut self) -> BlockId {
+        self.order.take();
         let jump = self.add_detached(InstData::new(Jump::Unreachable, TypeId::VOID));
         let block = self.blocks.insert(Block { first: jump, jump, edges: SmallVec::new(), name: None });
         self.insts[jump].block = block;
@@ -292,9 +309,12 @@ impl Body {
     }
 
     fn free(&mut self, inst: InstId) {
-        self.set_srcs(inst, &[]);
-        self.replace_uses(inst, Value::Undef(self[inst].ty));
-        *self.census.of(self[inst].op) -= 1;
+        let Inst { data, srcs, .. } = self.insts[inst];
+        srcs.used().for_each(|at| self.unlink(at));
+        if self.is_used(inst) {
+            self.replace_uses(inst, Value::Undef(data.ty));
+        }
+        *self.census.of(data.op) -= 1;
         self.insts.remove(inst);
     }
 }

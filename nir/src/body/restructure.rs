@@ -24,6 +24,7 @@ impl Body {
 
     /// Changes the condition of an `if` to its opposite, given here, and swaps the arms.
     pub fn swap_arms(&mut self, branch: ConstructId, opposite: crate::Value) {
+        self.order.take();
         self.constructs[branch].regions.swap(0, 1);
         self.set_src(self[branch].enter, 0, opposite);
     }
@@ -103,6 +104,7 @@ impl Body {
 
     /// Removes whole regions or ends of regions, given in program order.
     fn remove_blocks(&mut self, blocks: Vec<BlockId>) {
+        self.order.take();
         // Backwards, each edge is the newest of its target and each value has lost its uses.
         for &block in blocks.iter().rev() {
             if let Some(target) = self.target(self.jump(block)) {
@@ -142,6 +144,7 @@ impl Body {
 
     /// Puts the instructions of `tail` in place of the jump of `head`, and removes `tail`.
     fn join(&mut self, head: BlockId, tail: BlockId) {
+        self.order.take();
         let (old_jump, first) = (self.jump_inst(head), self.first_inst(tail));
         self.insts[old_jump].next = Some(first);
         self.insts[first].previous = Some(old_jump);

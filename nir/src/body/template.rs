@@ -115,11 +115,15 @@ impl Template {
         copy.values.extend(inputs);
         // For each block, its copy and the instruction before which its code goes.
         let mut blocks = FxHashMap::<BlockId, (BlockId, InstId)>::default();
-        let mut constructs = FxHashMap::<ConstructId, ConstructId>::default();
+        let (mut constructs, mut buffer) = (FxHashMap::<ConstructId, ConstructId>::default(), Vec::new());
         let (mut cursor, mut block) = (before, body.block_of(before));
         for step in &self.steps {
             let (inst, note) = match step {
-                Step::Inst(data, srcs, note) => (body.insert(cursor, *data, &self.srcs(&copy, srcs)), note),
+                Step::Inst(data, srcs, note) => {
+                    buffer.clear();
+                    buffer.extend(self.srcs(&copy, srcs));
+                    (body.insert(cursor, *data, &buffer), note)
+                }
                 Step::Phi(block, data, note) => {
                     let phi = body.add_phi_before(blocks[block].1, data.ty);
                     body.set_data(phi, *data);
@@ -196,13 +200,13 @@ impl Template {
         }
     }
 
-    fn srcs(&self, copy: &Pasted, range: &Range<usize>) -> SmallVec<[Src; 4]> {
+    fn srcs(&self, copy: &Pasted, range: &Range<usize>) -> impl Iterator<Item = Src> {
         let resolve =
             |&(src, slot): &(Src, Option<u32>)| slot.map_or(src, |slot| src.with_value(copy.values[slot as usize]));
-        self.srcs[range.clone()].iter().map(resolve).collect()
+        self.srcs[range.clone()].iter().map(resolve)
     }
 
     fn values(&self, copy: &Pasted, range: &Range<usize>) -> SmallVec<[Value; 4]> {
-        self.srcs(copy, range).iter().map(|src| src.value).collect()
+        self.srcs(copy, range).map(|src| src.value).collect()
     }
 }

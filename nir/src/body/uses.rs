@@ -27,7 +27,8 @@ pub(super) struct SrcRange {
 }
 
 impl SrcRange {
-    fn used(self) -> Range<usize> {
+    #[inline]
+    pub fn used(self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
     }
 }
@@ -63,6 +64,7 @@ impl Body {
     }
 
     /// Whether exactly one source reads an instruction's result.
+    #[inline]
     pub fn has_one_use(&self, inst: InstId) -> bool {
         self.insts[inst].first_use.is_some_and(|at| self.links[at.index()].next.is_none())
     }
@@ -80,7 +82,7 @@ impl Body {
         let mut range = self.insts[inst].srcs;
         range.used().for_each(|at| self.unlink(at));
         if srcs.len() > range.capacity as usize {
-            range = self.allocate(inst, srcs.len());
+            return self.add_srcs(inst, srcs);
         }
         range.len = srcs.len() as u32;
         self.insts[inst].srcs = range;
@@ -100,6 +102,18 @@ impl Body {
             next = self.links[at].next;
             self.srcs[at].value = with;
             self.link(at);
+        }
+    }
+
+    /// Gives an instruction whose sources are not linked new ones, at the end of the pool.
+    #[inline]
+    pub(super) fn add_srcs(&mut self, user: InstId, srcs: &[Src]) {
+        let (start, len) = (self.srcs.len() as u32, srcs.len() as u32);
+        self.insts[user].srcs = SrcRange { start, len, capacity: len };
+        for &src in srcs {
+            self.srcs.push(src);
+            self.links.push(UseLink { user, previous: None, next: None });
+            self.link(self.srcs.len() - 1);
         }
     }
 
@@ -135,7 +149,7 @@ impl Body {
         SrcRange { start: start as u32, len: 0, capacity: capacity as u32 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, at: usize) {
         let Value::Inst(def) = self.srcs[at].value else { return };
         let next = self.insts[def].first_use.replace(UseId::at(at));
@@ -145,8 +159,8 @@ impl Body {
         }
     }
 
-    #[inline]
-    fn unlink(&mut self, at: usize) {
+    #[inline(always)]
+    pub(super) fn unlink(&mut self, at: usize) {
         let Value::Inst(def) = self.srcs[at].value else { return };
         let UseLink { previous, next, .. } = self.links[at];
         match previous {

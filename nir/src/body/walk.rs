@@ -1,6 +1,6 @@
 //! Walks in program order, in which a value comes before its uses, back edges aside.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{BlockId, Body, ConstructId};
 use crate::{InstId, Jump, Op};
@@ -10,6 +10,12 @@ impl Body {
     #[inline]
     pub fn insts(&self, block: BlockId) -> impl Iterator<Item = InstId> {
         std::iter::successors(Some(self.first_inst(block)), |&inst| self.next(inst))
+    }
+
+    /// A block's instructions, its jump first.
+    #[inline]
+    pub fn insts_backwards(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        std::iter::successors(Some(self.jump_inst(block)), |&inst| self.previous(inst))
     }
 
     /// A block's first instruction, which may be a phi or its jump.
@@ -40,18 +46,29 @@ impl Body {
     }
 
     /// Every block.
-    pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
-        self.blocks_from(self.entry)
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator {
+        let walk = || {
+            let mut order = Vec::with_capacity(self.block_count());
+            self.blocks_from(self.entry).for_each(|block| order.push(block));
+            order
+        };
+        let order =
+            if self.block_count() == 1 { std::slice::from_ref(&self.entry) } else { self.order.get_or_init(walk) };
+        order.iter().copied()
     }
 
     /// A block and the rest of its region, with all that nests in it.
     pub fn blocks_from(&self, first: BlockId) -> impl Iterator<Item = BlockId> {
-        let mut pending: SmallVec<[BlockId; 16]> = smallvec![first];
+        let (mut next, mut pending) = (Some(first), SmallVec::<[BlockId; 16]>::new());
         std::iter::from_fn(move || {
-            let block = pending.pop()?;
+            let block = next.take().or_else(|| pending.pop())?;
             if let Jump::Enter(construct) = self.jump(block) {
-                pending.push(self[construct].merge);
-                pending.extend(self[construct].regions.iter().rev().copied());
+                let construct = &self[construct];
+                let mut following = construct.merge;
+                for &region in construct.regions.iter().rev() {
+                    pending.push(std::mem::replace(&mut following, region));
+                }
+                next = Some(following);
             }
             Some(block)
         })
@@ -78,7 +95,9 @@ impl Body {
     /// Every instruction, as a list that stays valid while the body is edited.
     pub fn all_insts(&self) -> Vec<InstId> {
         let mut all = Vec::with_capacity(self.inst_count());
-        self.blocks().for_each(|block| all.extend(self.insts(block)));
+        for block in self.blocks() {
+            self.insts(block).for_each(|inst| all.push(inst));
+        }
         all
     }
 
@@ -87,11 +106,16 @@ impl Body {
         self.insts.keys()
     }
 
+    /// Every construct, in an order that depends on the history of edits. Quicker than a walk.
+    pub fn unordered_constructs(&self) -> impl Iterator<Item = ConstructId> {
+        self.constructs.keys()
+    }
+
     /// Every construct, outer ones before those that they hold.
     pub fn all_constructs(&self) -> Vec<ConstructId> {
         let entered = |block| if let Jump::Enter(construct) = self.jump(block) { Some(construct) } else { None };
         let mut all = Vec::with_capacity(self.constructs.len());
-        all.extend(self.blocks().filter_map(entered));
+        all.extend(self.blocks().filter_map(entered).take(self.constructs.len()));
         all
     }
 }

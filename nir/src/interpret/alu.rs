@@ -1,7 +1,5 @@
 //! ALU instructions. Numbers go through the op table's evaluation, as they do in constant folding.
 
-use smallvec::SmallVec;
-
 use super::RunError;
 use super::machine::Machine;
 use super::value::Val;
@@ -56,7 +54,7 @@ impl Machine<'_> {
     fn numeric(&mut self, op: AluOp, flags: Flags, srcs: &[Src], inputs: &[Val], shape: Shape, member: usize) -> Lanes {
         let read =
             |(src, input): (&Src, &Val)| src.plain().map_or_else(|| input.lanes().modified(*src), |_| *input.lanes());
-        let mut inputs: SmallVec<[Lanes; 4]> = srcs.iter().zip(inputs).map(read).collect();
+        let mut inputs: Vec<Lanes> = srcs.iter().zip(inputs).map(read).collect();
         let evaluate = |inputs: &[Lanes]| op.evaluate_member(inputs, shape, member);
         // `x != x` is how shaders test for NaN.
         let is_self_comparison = !shape.scalar().is_float() && matches!(srcs, [a, b] if a == b);

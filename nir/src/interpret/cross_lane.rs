@@ -69,7 +69,7 @@ impl<'m> Machine<'m> {
         let (data, size) = (&body[inst], self.subgroup_size() as usize);
         let mut meeting = Meeting { module: self.module, data, size, active, operands: vec![None; subgroup.len()] };
         for &lane in active {
-            meeting.operands[lane] = Some(self.operands(&mut subgroup[lane])?);
+            self.read_operands(&mut subgroup[lane], meeting.operands[lane].insert(Operands::new()))?;
         }
         for &lane in active {
             let result = match (data.op, &meeting.operands[lane]) {

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
-use smallvec::SmallVec;
 
 use super::machine::Machine;
 use super::memory::ObjectId;
@@ -14,7 +13,7 @@ use crate::{
     BlockId, Body, ConstructId, ConstructKind, FuncId, InstData, InstId, Jump, Mode, Module, Op, Props, Traits, TypeId,
 };
 
-pub(super) type Operands = SmallVec<[Val; 4]>;
+pub(super) type Operands = Vec<Val>;
 
 /// A loop that is under way, by the positions of its first instruction and of the one after it.
 struct Trip {
@@ -58,8 +57,8 @@ impl<'m> Invocation<'m> {
         Self { number, group, group_id, index, ..Self::default() }
     }
 
-    pub fn value(&self, inst: InstId) -> Val {
-        self.frames.last().and_then(|frame| frame.values.get(&inst)).cloned().unwrap_or(Val::Undefined)
+    pub fn value(&self, inst: InstId) -> &Val {
+        self.frames.last().and_then(|frame| frame.values.get(&inst)).unwrap_or(&Val::Undefined)
     }
 
     /// The instruction that it runs next, unless it has ended.
@@ -97,7 +96,7 @@ impl<'m> Invocation<'m> {
 
 impl<'m> Machine<'m> {
     /// Starts a function that has a body.
-    pub fn enter(&mut self, invocation: &mut Invocation<'m>, function: FuncId, args: Operands) -> Result<(), RunError> {
+    pub fn enter(&mut self, invocation: &mut Invocation<'m>, function: FuncId, args: &[Val]) -> Result<(), RunError> {
         let Some(body) = self.module[function].body.as_deref() else { return Ok(()) };
         if invocation.frames.len() >= Setup::MAX_CALL_DEPTH {
             return Err(RunError::CallDepth);
@@ -105,16 +104,18 @@ impl<'m> Machine<'m> {
         if !self.positions.contains_key(function) {
             self.positions.insert(function, Rc::new(body.all_insts().into_iter().zip(0..).collect()));
         }
-        let (positions, values) = (self.positions[function].clone(), body.params().zip(args).collect());
+        let (positions, values) = (self.positions[function].clone(), body.params().zip(args.iter().cloned()).collect());
         let at = body.first_after_phis(body.entry());
         invocation.frames.push(Frame { function, body, positions, values, at, trips: Vec::new() });
         Ok(())
     }
 
-    /// The values of the current instruction's sources, before their modifiers.
-    pub fn operands(&mut self, invocation: &mut Invocation) -> Result<Operands, RunError> {
+    /// Fills a list with the values of the current instruction's sources, before their modifiers.
+    /// Values are large, so the list is used again and not returned.
+    pub fn read_operands(&mut self, invocation: &mut Invocation, operands: &mut Operands) -> Result<(), RunError> {
         let srcs = invocation.current().map_or(&[][..], |(body, inst)| body.srcs(inst));
-        srcs.iter().map(|src| self.operand(invocation, src.value)).collect()
+        operands.clear();
+        srcs.iter().try_for_each(|src| self.push_operand(invocation, src.value, operands))
     }
 
     /// The type of one of the current instruction's sources.
@@ -124,6 +125,7 @@ impl<'m> Machine<'m> {
     }
 
     pub fn advance(&mut self, invocation: &mut Invocation<'m>) -> Result<(), RunError> {
+        let mut operands = Operands::new();
         while let Some((body, inst)) = invocation.current() {
             let data = &body[inst];
             self.charge(1 + body.srcs(inst).len() as u64 / 8)?;
@@ -131,12 +133,12 @@ impl<'m> Machine<'m> {
                 invocation.waits_at = Some(invocation.position());
                 return self.charge(invocation.frames.len() as u64);
             }
-            let operands = self.operands(invocation)?;
+            self.read_operands(invocation, &mut operands)?;
             match data.op {
-                Op::Jump(jump) => self.jump(invocation, body, body.block_of(inst), jump, operands)?,
-                Op::Call(callee) if self.module[callee].body.is_some() => self.enter(invocation, callee, operands)?,
+                Op::Jump(jump) => self.jump(invocation, body, body.block_of(inst), jump, &mut operands)?,
+                Op::Call(callee) if self.module[callee].body.is_some() => self.enter(invocation, callee, &operands)?,
                 _ => {
-                    let result = self.execute(invocation, body, inst, data, operands)?;
+                    let result = self.execute(invocation, body, inst, data, &operands)?;
                     invocation.complete(result);
                     if matches!(data.op, Op::Intrinsic(_))
                         && data.ty == TypeId::VOID
@@ -156,21 +158,21 @@ impl<'m> Machine<'m> {
         body: &Body,
         inst: InstId,
         data: &InstData,
-        mut operands: Operands,
+        operands: &[Val],
     ) -> Result<Val, RunError> {
         match data.op {
             Op::Alu(op) => {
-                let result = self.alu(op, data, body.srcs(inst), self.source_type(invocation, 0), &operands)?;
-                if op.has(Props::MAY_FAULT) && alu::faults(body.srcs(inst), &operands, &result) {
+                let result = self.alu(op, data, body.srcs(inst), self.source_type(invocation, 0), operands)?;
+                if op.has(Props::MAY_FAULT) && alu::faults(body.srcs(inst), operands, &result) {
                     self.note_fault(invocation, "a division by zero, or one that overflows,");
                 }
                 Ok(result)
             }
-            Op::Deref(deref) => self.deref(invocation, deref, data.ty, &operands),
-            Op::Intrinsic(intrinsic) => self.intrinsic(invocation, intrinsic, data, &operands),
-            Op::Tex(tex) => self.texture(invocation, tex, data, &operands, None),
-            Op::Call(_) => self.opaque(invocation, data, &operands),
-            _ => Ok(operands.pop().unwrap_or(Val::Undefined)),
+            Op::Deref(deref) => self.deref(invocation, deref, data.ty, operands),
+            Op::Intrinsic(intrinsic) => self.intrinsic(invocation, intrinsic, data, operands),
+            Op::Tex(tex) => self.texture(invocation, tex, data, operands, None),
+            Op::Call(_) => self.opaque(invocation, data, operands),
+            _ => Ok(operands.last().cloned().unwrap_or(Val::Undefined)),
         }
     }
 
@@ -180,14 +182,14 @@ impl<'m> Machine<'m> {
         body: &Body,
         from: BlockId,
         jump: Jump,
-        mut operands: Operands,
+        operands: &mut Operands,
     ) -> Result<(), RunError> {
         let target = match jump {
             Jump::Enter(construct) => Some(self.choose(invocation, body, construct, operands.first())),
             _ => body.target(jump),
         };
         match (target, jump) {
-            (Some(target), _) => self.go_to(invocation, body, from, target, jump)?,
+            (Some(target), _) => self.go_to(invocation, body, from, target, jump, operands)?,
             (_, Jump::Return) => {
                 invocation.frames.pop();
                 invocation.complete(operands.pop().unwrap_or(Val::Undefined));
@@ -234,12 +236,13 @@ impl<'m> Machine<'m> {
         from: BlockId,
         to: BlockId,
         jump: Jump,
+        incoming: &mut Operands,
     ) -> Result<(), RunError> {
-        let incoming = body.edge_values(from, to).into_iter().map(|value| self.operand(invocation, value));
-        let incoming: Operands = incoming.collect::<Result<_, _>>()?;
+        incoming.clear();
+        body.edge_values(from, to).into_iter().try_for_each(|value| self.push_operand(invocation, value, incoming))?;
         self.charge(incoming.len() as u64)?;
         let Some(frame) = invocation.frames.last_mut() else { return Ok(()) };
-        frame.values.extend(body.phis(to).zip(incoming));
+        frame.values.extend(body.phis(to).zip(incoming.drain(..)));
         frame.at = body.first_after_phis(to);
         let position = |block| frame.positions[body.first_inst(block)];
         while frame.trips.pop_if(|trip| trip.end <= position(to)).is_some() {}

@@ -147,8 +147,9 @@ impl<'m> Machine<'m> {
             // A chain of addresses could be as long as the module, or a cycle.
             Some(Value::Var(other)) if matches!(module[other].init, Some(Value::Var(_))) => {}
             Some(init) => {
-                let value = self.operand(invocation, init)?;
-                self.initialize(object, &value)?;
+                let mut value = Vec::new();
+                self.push_operand(invocation, init, &mut value)?;
+                self.initialize(object, &value[0])?;
             }
             None => {}
         }

@@ -99,12 +99,18 @@ impl<'m> Machine<'m> {
         }
     }
 
-    pub fn operand(&mut self, invocation: &mut Invocation, value: Value) -> Result<Val, RunError> {
-        Ok(match value {
-            Value::Inst(inst) => invocation.value(inst),
-            Value::Var(variable) => Val::Pointer(Address::of(self.variable(invocation, variable)?)),
-            _ => self.constant(value),
-        })
+    pub fn push_operand(
+        &mut self,
+        invocation: &mut Invocation,
+        value: Value,
+        to: &mut Vec<Val>,
+    ) -> Result<(), RunError> {
+        match value {
+            Value::Inst(inst) => to.push(invocation.value(inst).clone()),
+            Value::Var(variable) => to.push(Val::Pointer(Address::of(self.variable(invocation, variable)?))),
+            _ => to.push(self.constant(value)),
+        }
+        Ok(())
     }
 
     fn decode(&mut self, id: ConstId) -> Val {

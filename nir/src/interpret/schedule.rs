@@ -4,7 +4,7 @@
 //! shape of the code in between. Those that have come least far then meet, which gives the widest
 //! reconvergence that the structure allows.
 
-use super::flow::{Invocation, Operands};
+use super::flow::Invocation;
 use super::machine::Machine;
 use super::value::Val;
 use super::{RunError, Setup, cross_lane};
@@ -64,7 +64,7 @@ impl<'m> Machine<'m> {
     fn run_group(&mut self, group: &mut [Invocation<'m>]) -> Result<(), RunError> {
         for invocation in group.iter_mut() {
             self.initialize_interface(invocation)?;
-            self.enter(invocation, self.entry.function, Operands::new())?;
+            self.enter(invocation, self.entry.function, &[])?;
         }
         loop {
             let mut subgroups: Vec<_> = group.chunks_mut(self.subgroup_size() as usize).collect();

@@ -127,17 +127,18 @@ impl IntrinsicInfo {
             Operand::Data | Operand::FloatData => data,
             _ => None,
         };
-        let fault = |operand: Operand, ty| match implied(operand) {
-            Some(expected) if expected != ty => Some(module.type_name(expected).to_string()),
-            _ => (!operand.admits(module, ty)).then(|| operand.to_string()),
+        let fits = |operand: Operand, ty| implied(operand).is_none_or(|it| it == ty) && operand.admits(module, ty);
+        let expected = |operand: Operand, ty| match implied(operand) {
+            Some(expected) if expected != ty => module.type_name(expected).to_string(),
+            _ => operand.to_string(),
         };
-        for (at, &(_, operand)) in self.srcs.iter().enumerate() {
-            if let Some(expected) = fault(operand, operands.types[at]) {
-                return Err(operands.wrong_source(at, expected));
+        for (at, (&(_, operand), &ty)) in self.srcs.iter().zip(operands.types).enumerate() {
+            if !fits(operand, ty) {
+                return Err(operands.wrong_source(at, expected(operand, ty)));
             }
         }
         let ty = operands.declared.or(implied(self.result)).ok_or(TypeError::NeedsType)?;
-        fault(self.result, ty).map_or(Ok(ty), |expected| Err(operands.wrong_result(expected)))
+        if fits(self.result, ty) { Ok(ty) } else { Err(operands.wrong_result(expected(self.result, ty))) }
     }
 }
 

@@ -161,6 +161,7 @@ impl Op {
 type Types = SmallVec<[TypeId; 8]>;
 
 /// The type that each source has after its modifiers, which are checked.
+#[inline(always)]
 fn source_types(op: Op, srcs: &[Src], type_of: impl Fn(Value) -> TypeId) -> Result<Types, TypeError> {
     let mut types = Types::new();
     for src in srcs {
@@ -198,7 +199,7 @@ fn check(module: &Module, data: &InstData, srcs: &[Src], type_of: impl Fn(Value)
     {
         return Err(TypeError::Flag { op: op.name(module), flag: flag.to_lowercase() });
     }
-    if data.indices == [0; InstData::MAX_INDICES] { Ok(()) } else { check_indices(module, data, types) }
+    if data.has_indices() { check_indices(module, data, types) } else { Ok(()) }
 }
 
 fn check_indices(module: &Module, data: &InstData, types: &[TypeId]) -> Result<(), TypeError> {

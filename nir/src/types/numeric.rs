@@ -120,7 +120,7 @@ impl Scalar {
     /// Whether a number is too near 0 for a normal float of this width, and is not 0.
     pub fn is_denormal(self, value: f64) -> bool {
         let least_normal = match self.bits() {
-            16 => half::MIN_POSITIVE,
+            16 => super::half::MIN_POSITIVE,
             32 => f32::MIN_POSITIVE.into(),
             _ => f64::MIN_POSITIVE,
         };

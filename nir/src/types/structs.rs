@@ -42,7 +42,7 @@ pub struct Struct {
     /// How many aggregates nest in it, itself included; 0 until it is defined.
     depth: usize,
     /// What any member, however deep, says about access.
-    any_access: Access,
+    pub(crate) any_access: Access,
     pub(super) is_data: bool,
 }
 
@@ -98,6 +98,7 @@ impl Module {
     }
 
     /// The struct that `ty` is, or is an array of.
+    #[inline]
     pub fn innermost_struct(&self, mut ty: TypeId) -> Option<&Struct> {
         loop {
             match self.ty(ty) {
@@ -108,7 +109,7 @@ impl Module {
         }
     }
 
-    pub(crate) fn any_member_access(&self, ty: TypeId) -> Access {
+    fn any_member_access(&self, ty: TypeId) -> Access {
         self.innermost_struct(ty).map_or(Access::empty(), |inner| inner.any_access)
     }
 }

@@ -79,17 +79,21 @@ impl Checker<'_> {
     /// Checks that source `index`, given by `def`, is ready in `block`.
     #[inline]
     fn check_reaches(&self, def: InstId, block: BlockId, index: usize, comes_first: bool) -> Result<(), Rule> {
-        let name = || match self.body.note(def).name {
-            Some(name) => format!("%{}", self.module[name].escape_debug()),
-            None => format!("source {}", index + 1),
-        };
         let home = self.body.block_of(def);
         if !comes_first {
-            Err(Rule::UseBeforeDefinition(name()))
+            Err(Rule::UseBeforeDefinition(self.source_name(def, index)))
         } else if home == block || self.dominance.dominates(home, block) || !self.dominance.is_reachable(block) {
             Ok(())
         } else {
-            Err(Rule::NotDominated(name()))
+            Err(Rule::NotDominated(self.source_name(def, index)))
+        }
+    }
+
+    #[cold]
+    fn source_name(&self, def: InstId, index: usize) -> String {
+        match self.body.note(def).name {
+            Some(name) => format!("%{}", self.module[name].escape_debug()),
+            None => format!("source {}", index + 1),
         }
     }
 
@@ -136,10 +140,7 @@ impl Checker<'_> {
     }
 
     fn check_no_return(&self, inst: InstId, intrinsic: Intrinsic) -> Result<(), Rule> {
-        let effects = match intrinsic {
-            Intrinsic::Opaque(id) => self.module[id].effects,
-            _ => intrinsic.info(self.module).effects,
-        };
+        let effects = intrinsic.effects(self.module);
         let ends = || self.body.next(inst).is_some_and(|next| self.body[next].op == Op::Jump(Jump::Unreachable));
         require(!effects.has(Traits::NO_RETURN) || ends(), "an op that never returns must be followed by `unreachable`")
     }

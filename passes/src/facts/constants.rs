@@ -14,13 +14,18 @@ use crate::{Context, Outcome, PassResult};
 /// Each walk but the last retracts something; the pass gives up on a longer chain of phis.
 const MAX_WALKS: usize = 16;
 
+/// Counters and sums, which most loops have, are no reason to look.
 pub fn has_loop_constants(body: &Body, _: &Module) -> bool {
-    loop_phis(body).any(|(phi, entry, _)| matches!(body.srcs(phi)[entry].value, Value::Const(_)))
+    loop_phis(body).any(|(phi, entry, back)| {
+        let is_sum = matches!(body.as_alu(body.srcs(phi)[back].value), Some((AluOp::Iadd | AluOp::Fadd, _)));
+        matches!(body.srcs(phi)[entry].value, Value::Const(_)) && !is_sum
+    })
 }
 
 /// Each phi at the top of a loop, with its edge from before the loop and its back edge.
 fn loop_phis(body: &Body) -> impl Iterator<Item = (InstId, usize, usize)> {
-    let heads = body.blocks().filter_map(|block| Some((block, back_edge(body, block)?)));
+    let loops = body.unordered_constructs().filter(|&id| matches!(body[id].kind, ConstructKind::Loop));
+    let heads = loops.map(|id| body[id].regions[0]).filter_map(|block| Some((block, back_edge(body, block)?)));
     heads.flat_map(|(head, back)| body.phis(head).map(move |phi| (phi, 1 - back, back)))
 }
 

@@ -92,7 +92,7 @@ impl Range {
     }
 
     pub fn with_zeros_at_end(self, zeros: u32) -> Self {
-        self.with_ones(u64::MAX.unbounded_shl(zeros))
+        if zeros == 0 { self } else { self.with_ones(u64::MAX.unbounded_shl(zeros)) }
     }
 
     /// Lets each kind of knowledge sharpen the others. A contradiction, which only dead code has, forgets all.
@@ -176,7 +176,8 @@ impl Range {
         let between = |low, high| Self::between(a.bits, low, high);
         let both = |combine: fn(Interval, Interval) -> Option<Interval>, b: Self| {
             let view = |x, y| combine(x, y).map_or(full, |numbers: Interval| between(numbers.low, numbers.high));
-            view(a.unsigned, b.unsigned).meet(view(a.signed, b.signed))
+            let unsigned = view(a.unsigned, b.unsigned);
+            if a.is_natural() && b.is_natural() { unsigned } else { unsigned.meet(view(a.signed, b.signed)) }
         };
         let (x, y, zeros) = (a.unsigned, b.unsigned, [a, b].map(Self::zeros_at_end));
         let is_shift = y.high < a.bits.into();
@@ -186,6 +187,7 @@ impl Range {
                 .with_zeros_at_end(zeros[0].min(zeros[1])),
             AluOp::Isub => both(|x, y| Some(Interval::new(x.low - y.high, x.high - y.low)), b)
                 .with_zeros_at_end(zeros[0].min(zeros[1])),
+            AluOp::Imul if a == full => full.with_zeros_at_end(zeros[1]),
             AluOp::Imul => both(Interval::times, b).with_zeros_at_end(zeros[0] + zeros[1]),
             AluOp::Udiv | AluOp::Sdiv if is_division => between(x.low / y.high, x.high / y.low),
             AluOp::Umod | AluOp::Smod | AluOp::Srem if is_division => between(0, x.high.min(y.high - 1)),

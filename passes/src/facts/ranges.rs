@@ -6,13 +6,13 @@ use nir::{
     AluOp, Arg, BlockId, Body, ConstructKind, Dominance, Flags, InstData, InstId, Jump, Known, Module, Op, Scalar,
     Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::range::Range;
 use super::relation::Relation;
 use crate::attributes::declared_size;
-use crate::util::{SHAPE, Values, is_storage_only, plain_srcs};
+use crate::util::{SHAPE, Values, is_storage_only, plain_srcs, values_of};
 use crate::{Context, Outcome, PassResult};
 
 /// How many operands of `and`, `or` and `not` one branch is followed into.
@@ -24,7 +24,8 @@ pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
     let dominance = &cx.dominance(body);
     let is_only_root = cx.module.functions().all(|(id, function)| function.is_root() == (id == cx.function));
     let work_group = is_only_root.then(|| declared_size(cx.module, cx.function)).flatten();
-    let (ranges, relations) = Default::default();
+    let (ranges, relations) =
+        (FxHashMap::with_capacity_and_hasher(body.inst_count() / 4, FxBuildHasher), FxHashMap::default());
     let mut walk = Walk { body, module: cx.module, dominance, work_group, ranges, relations, undo: Vec::new() };
     let mut changed = false;
     for &block in dominance.preorder() {
@@ -78,14 +79,17 @@ impl Walk<'_> {
         })
     }
 
+    fn is_unknown(&self, value: Value) -> bool {
+        !value.is_const() && !self.ranges.contains_key(&value)
+    }
+
     fn relation(&self, a: Value, b: Value) -> Option<Relation> {
         let tested = |a, b| self.relations.get(&(a, b)).copied().unwrap_or(Relation::all());
         Some(self.range(a)?.relation(self.range(b)?) & tested(a, b) & tested(b, a).swapped())
     }
 
     fn alu(&self, value: Value) -> Option<(AluOp, Values)> {
-        let (op, srcs) = self.body.as_alu(value)?;
-        Some((op, srcs.iter().map(|src| src.plain()).collect::<Option<_>>()?))
+        self.body.as_plain_alu(value).map(|(op, srcs)| (op, values_of(srcs)))
     }
 
     /// Forgets the branches that no longer dominate, and learns from the one that leads here.
@@ -184,6 +188,12 @@ impl Walk<'_> {
                     let size = self.size_if_loaded(vector, "LocalInvocationId")?;
                     Some(Range::between(bits, 0, i128::from(*size.get(self.module.const_index(lane.into())?)?) - 1))
                 }
+                (AluOp::Iadd | AluOp::Isub | AluOp::Ixor, operands)
+                    if operands.iter().any(|&it| self.is_unknown(it)) =>
+                {
+                    None
+                }
+                (_, &[a, b]) => Range::after(op, bits, &[self.range(a)?, self.range(b)?]),
                 (_, operands) => {
                     let ranges = operands.iter().map(|&operand| self.range(operand));
                     Range::after(op, bits, &ranges.collect::<Option<SmallVec<[Range; 3]>>>()?)

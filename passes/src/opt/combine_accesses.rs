@@ -5,7 +5,7 @@
 use nir::{AluOp, Body, Deref, Flags, InstData, InstId, Intrinsic, Memory, Module, Op, Shape, Traits, Value};
 
 use crate::util::place::{Footprint, Place};
-use crate::util::{SHAPE, Values, emit, emit_store, given_by, is_storage_only, pointee};
+use crate::util::{SHAPE, Values, emit, emit_store, given_by, is_storage_only, part_type, pointee, values_of};
 use crate::{Context, Outcome, PassResult};
 
 /// How many vectors are watched at once.
@@ -22,6 +22,17 @@ struct Run {
 }
 
 const STORE: Op = Op::Intrinsic(Intrinsic::Store);
+
+/// Whether anything points to a fixed lane of a vector.
+pub fn has_lane_pointers(body: &Body, module: &Module) -> bool {
+    let is_lane = |inst: InstId| {
+        let (&lane, holder) = body.srcs(inst).split_last()?;
+        module.const_index(lane).filter(|&lane| lane < 4).and(pointee(module, body[inst].ty).scalar())?;
+        let [root, ref path @ ..] = values_of(holder)[..] else { return None };
+        part_type(module, pointee(module, body.type_of(module, root)), path)?.column()
+    };
+    body.unordered_insts().any(|inst| body[inst].op == Op::Deref(Deref::Element) && is_lane(inst).is_some())
+}
 
 pub fn combine_accesses(body: &mut Body, cx: &mut Context) -> PassResult {
     let (mut runs, mut changed) = (Vec::<Run>::new(), false);
@@ -67,7 +78,7 @@ impl Run {
     /// The run of one access: to a lane, or a store of a whole vector.
     fn of(body: &Body, module: &Module, inst: InstId) -> Option<Self> {
         let (op, value) = match body[inst].op {
-            STORE => (STORE, body.srcs(inst)[1].value),
+            Op::Intrinsic(Intrinsic::Store) => (STORE, body.srcs(inst)[1].value),
             op @ Op::Intrinsic(Intrinsic::Load) => (op, inst.into()),
             _ => return None,
         };
@@ -80,9 +91,8 @@ impl Run {
             return (op == STORE).then_some(Self { whole: Some(inst), ..run });
         }
         let lane = module.const_index(run.place.path.pop()?.into())?;
-        let step = |ty, &index: &Value| module.element_type(ty, module.const_index(index.into()));
-        run.shape =
-            run.place.path.iter().try_fold(pointee(module, body.type_of(module, run.place.root)), step)?.column()?;
+        let root = pointee(module, body.type_of(module, run.place.root));
+        run.shape = part_type(module, root, &run.place.path)?.column()?;
         *run.lanes[..run.shape.lanes()].get_mut(lane)? = Some(inst);
         Some(run)
     }

@@ -2,6 +2,7 @@
 
 use nir::{AluOp, BlockId, Body, ConstructKind, InstId, Jump, Op, Value};
 use slotmap::SecondaryMap;
+use smallvec::SmallVec;
 
 use crate::util::SHAPE;
 use crate::{Context, Outcome, PassResult};
@@ -18,7 +19,7 @@ pub fn propagate_conditions(body: &mut Body, cx: &mut Context) -> PassResult {
         let known = |facts: &SecondaryMap<_, (_, bool)>, value: Value| {
             facts.get(value.inst()?).filter(|&&(arm, _)| dominance.dominates(arm, block)).map(|&(_, holds)| holds)
         };
-        let mut implied = Vec::from_iter(condition_of_arm(body, block));
+        let mut implied = SmallVec::<[_; 4]>::from_iter(condition_of_arm(body, block));
         for _ in 0..MAX_FACTS {
             let Some((value, holds)) = implied.pop() else { break };
             if let Some(inst) = value.inst().filter(|&inst| !body.has_one_use(inst) && known(&facts, value).is_none()) {

@@ -23,10 +23,11 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
             }
             // Other lanes may take part in another block, and a phi means something only in its own.
             let home = (effects.has(Traits::CROSS_LANE) || op == Op::Phi).then_some(block);
-            let key = Key::new(body, inst, home);
-            let hash = FxBuildHasher.hash_one(&key);
+            let hash = hash(body, inst, home);
             let is_equal = |&(other_hash, other): &(u64, InstId)| {
-                other_hash == hash && key == Key::new(body, other, home.map(|_| body.block_of(other)))
+                other_hash == hash
+                    && are_equal(body, inst, other)
+                    && home.is_none_or(|home| home == body.block_of(other))
             };
             match seen.entry(hash, is_equal, |&(hash, _)| hash) {
                 Entry::Occupied(earlier) if dominance.dominates(body.block_of(earlier.get().1), block) => {
@@ -42,23 +43,18 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
     Ok(outcome)
 }
 
-#[derive(Hash, PartialEq, Eq)]
-struct Key<'a> {
-    data: InstData,
-    home: Option<BlockId>,
-    commuted: Option<[Src; 2]>,
-    rest: &'a [Src],
+/// It is the same for any order of the first two sources.
+fn hash(body: &Body, inst: InstId, home: Option<BlockId>) -> u64 {
+    let InstData { op, ty, indices, .. } = body[inst];
+    let of_source = |(at, src): (usize, &Src)| FxBuildHasher.hash_one((at.max(1), src.value, src.swizzle));
+    let sources = body.srcs(inst).iter().enumerate().map(of_source).fold(0, u64::wrapping_add);
+    FxBuildHasher.hash_one((sources, op, ty, indices[0], home))
 }
 
-impl<'a> Key<'a> {
-    fn new(body: &'a Body, inst: InstId, home: Option<BlockId>) -> Self {
-        let mut data = body[inst];
-        // The one that stays inherits this mark.
-        data.flags.remove(Flags::NONUNIFORM);
-        let (commuted, rest) = match (data.op, body.srcs(inst)) {
-            (Op::Alu(op), &[a, b, ref rest @ ..]) if op.has(Props::COMMUTATIVE) => (Some([a.min(b), a.max(b)]), rest),
-            (_, srcs) => (None, srcs),
-        };
-        Self { data, home, commuted, rest }
-    }
+fn are_equal(body: &Body, a: InstId, b: InstId) -> bool {
+    // The one that stays inherits this mark.
+    let data = |inst: InstId| body[inst].with_flags(Flags::NONUNIFORM);
+    let are_commuted = |a: &[Src], b: &[Src]| matches!((a, b), ([a, b, rest @ ..], [c, d, others @ ..]) if (a, b, rest) == (d, c, others));
+    let commutes = matches!(body[a].op, Op::Alu(op) if op.has(Props::COMMUTATIVE));
+    data(a) == data(b) && (body.srcs(a) == body.srcs(b) || (commutes && are_commuted(body.srcs(a), body.srcs(b))))
 }

@@ -8,56 +8,65 @@ use crate::{Context, Outcome, PassResult, Preserved};
 
 /// Removes all that no effect depends on, cycles of phis and whole constructs included.
 pub fn dce(body: &mut Body, cx: &mut Context) -> PassResult {
-    let insts = body.all_insts();
-    let live = live_insts(body, cx.module, &cx.nesting(body), &insts);
-    let (mut outcome, mut dead_constructs) = (Outcome::Unchanged, Vec::new());
-    for &inst in insts.iter().rev().filter(|&&inst| !live.contains_key(inst)) {
-        match body[inst].op {
-            Op::Jump(Jump::Enter(construct)) => dead_constructs.push(construct),
-            Op::Jump(_) => {}
-            op => {
-                let calls = if matches!(op, Op::Call(_)) { Preserved::NONE } else { Preserved::CALL_GRAPH };
-                outcome |= Outcome::Changed(Preserved::CONTROL_FLOW | calls);
-                body.remove(inst);
-            }
-        }
+    let (live, mut doubtful) = live_insts(body, cx.module, &cx.nesting(body));
+    doubtful.retain(|&inst| !live.contains_key(inst) && !matches!(body[inst].op, Op::Jump(_)));
+    let mut outcome = Outcome::Unchanged;
+    for inst in doubtful {
+        let calls = if matches!(body[inst].op, Op::Call(_)) { Preserved::NONE } else { Preserved::CALL_GRAPH };
+        outcome |= Outcome::Changed(Preserved::CONTROL_FLOW | calls);
+        body.remove(inst);
     }
-    for construct in dead_constructs.into_iter().rev() {
-        if body.construct(construct).is_some() {
-            remove_construct(body, construct);
-            outcome |= Outcome::Changed(Preserved::CALL_GRAPH);
+    let is_dead = |body: &Body, id| body.construct(id).is_some_and(|construct| !live.contains_key(construct.enter));
+    if body.unordered_constructs().any(|construct| is_dead(body, construct)) {
+        outcome |= Outcome::Changed(Preserved::CALL_GRAPH);
+        for construct in body.all_constructs() {
+            if is_dead(body, construct) {
+                remove_construct(body, construct);
+            }
         }
     }
     Ok(outcome)
 }
 
-/// A construct is live when its `enter` jump is.
-fn live_insts(body: &Body, module: &Module, nesting: &Nesting, insts: &[InstId]) -> SecondaryMap<InstId, ()> {
-    let is_root = |&inst: &InstId| match body[inst].op {
+/// What is live, and a list that holds all that is not. A construct is live when its `enter` jump is.
+///
+/// The walk goes backwards, so that most instructions are known to be needed before their effects are asked for.
+fn live_insts(body: &Body, module: &Module, nesting: &Nesting) -> (SecondaryMap<InstId, ()>, Vec<InstId>) {
+    let is_root = |inst: InstId| match body[inst].op {
         // Code after a construct that never ends relies on not being reached.
         Op::Jump(Jump::Enter(construct)) => body.edges(body[construct].merge).is_empty(),
         Op::Jump(jump) => leaves_function(jump),
         _ => !body.effects(module, inst).has(Traits::ELIMINATE),
     };
-    let mut pending: Vec<InstId> = insts.iter().copied().filter(is_root).collect();
-    let mut live = SecondaryMap::with_capacity(insts.len());
-    while let Some(inst) = pending.pop() {
-        if live.insert(inst, ()).is_some() {
-            continue;
+    let (mut live, mut pending, mut doubtful) = (SecondaryMap::with_capacity(body.inst_count()), vec![], vec![]);
+    for inst in body.blocks().rev().flat_map(|block| body.insts_backwards(block)) {
+        if !live.contains_key(inst) {
+            if is_root(inst) { &mut pending } else { &mut doubtful }.push(inst);
         }
-        let block = body.block_of(inst);
-        pending.extend(body.srcs(inst).iter().filter_map(|src| src.value.inst()));
-        pending.extend(nesting.parent(block).map(|(construct, _)| body[construct].enter));
-        match body[inst].op {
-            Op::Phi => pending.extend(body.edges(block)),
-            Op::Jump(Jump::Enter(id)) => {
-                pending.extend(body[id].regions.iter().chain([&body[id].merge]).flat_map(|&to| body.edges(to)));
+        while let Some(inst) = pending.pop() {
+            if live.insert(inst, ()).is_none() {
+                for_each_need(body, nesting, inst, |need| pending.extend((!live.contains_key(need)).then_some(need)));
             }
-            Op::Jump(Jump::Break(construct)) => pending.push(body[construct].enter),
-            _ => {}
         }
     }
-    live
+    (live, doubtful)
+}
+
+/// Visits what gives an instruction its sources, and the jumps that decide whether and how it is reached.
+fn for_each_need(body: &Body, nesting: &Nesting, inst: InstId, mut need: impl FnMut(InstId)) {
+    let block = body.block_of(inst);
+    body.srcs(inst).iter().filter_map(|src| src.value.inst()).for_each(&mut need);
+    if let Some((construct, _)) = (block != body.entry()).then(|| nesting.parent(block)).flatten() {
+        need(body[construct].enter);
+    }
+    match body[inst].op {
+        Op::Phi => body.edges(block).iter().copied().for_each(need),
+        Op::Jump(Jump::Enter(id)) => {
+            body[id].regions.iter().chain([&body[id].merge]).flat_map(|&to| body.edges(to)).copied().for_each(need);
+        }
+        Op::Jump(Jump::Break(construct)) => need(body[construct].enter),
+        _ => {}
+    }
 }
 
 fn remove_construct(body: &mut Body, construct: ConstructId) {

@@ -10,6 +10,20 @@ use crate::{Context, Outcome, PassResult};
 type Mask = u8;
 const ALL: Mask = 0b1111;
 
+/// Whether only a part is read of some vector whose lanes are computed apart.
+pub fn may_have_dead_lanes(body: &Body, _: &Module) -> bool {
+    let is_by_lane = |src: &Src| match src.value.inst().map(|inst| body[inst]) {
+        Some(data) if data.ty.shape().is_some_and(Shape::is_vector) => match data.op {
+            Op::Alu(op) => op.is_per_component() || op.has(Props::MOVE) || op == AluOp::Fscale,
+            op => op == Op::Phi,
+        },
+        _ => false,
+    };
+    let picks = |inst: InstId| matches!(body[inst].op, Op::Alu(AluOp::Extract | AluOp::Insert | AluOp::Shuffle));
+    [AluOp::Construct, AluOp::Insert, AluOp::Shuffle].into_iter().any(|op| body.may_have(op))
+        && body.unordered_insts().any(|inst| picks(inst) && body.srcs(inst).iter().any(is_by_lane))
+}
+
 pub fn dead_lanes(body: &mut Body, cx: &mut Context) -> PassResult {
     let insts = body.all_insts();
     let needed = needed_lanes(body, cx.module, &insts);
@@ -40,8 +54,8 @@ pub fn dead_lanes(body: &mut Body, cx: &mut Context) -> PassResult {
 /// The lanes of each vector that are read. They only grow, so no instruction is visited more than five times.
 fn needed_lanes(body: &Body, module: &Module, insts: &[InstId]) -> SecondaryMap<InstId, Mask> {
     let is_vector = |&inst: &InstId| body[inst].ty.shape().is_some_and(Shape::is_vector);
-    let mut needed: SecondaryMap<InstId, Mask> =
-        insts.iter().copied().filter(is_vector).map(|inst| (inst, 0)).collect();
+    let mut needed = SecondaryMap::with_capacity(insts.len());
+    needed.extend(insts.iter().copied().filter(is_vector).map(|inst| (inst, 0)));
     let mut pending: Vec<(InstId, bool)> = insts.iter().map(|&inst| (inst, false)).collect();
     while let Some((user, is_revisit)) = pending.pop() {
         let lanes = needed.get(user).copied().unwrap_or(ALL);
@@ -49,7 +63,7 @@ fn needed_lanes(body: &Body, module: &Module, insts: &[InstId]) -> SecondaryMap<
             let Some((operand, known)) = src.value.inst().and_then(|inst| Some((inst, needed.get_mut(inst)?))) else {
                 continue;
             };
-            let more = demand(body, module, user, at, lanes) & !*known;
+            let more = if *known == ALL { 0 } else { demand(body, module, user, at, lanes) & !*known };
             *known |= more;
             // Backwards, an operand is still to come, unless a back edge brings it.
             if more != 0 && (body[user].op == Op::Phi || is_revisit) {
@@ -75,14 +89,11 @@ fn demand(body: &Body, module: &Module, user: InstId, at: usize, lanes: Mask) ->
         (AluOp::Insert, 0) => lanes & !lane(srcs[2]).unwrap_or(0),
         (AluOp::Insert, 1) => lanes & lane(srcs[2]).unwrap_or(ALL),
         (AluOp::Construct, _) => part(lanes),
-        (AluOp::Shuffle, 0 | 1) => module.lanes(srcs[2].value).map_or(ALL, |picks| {
-            part(
-                (0..4)
-                    .filter(|lane| lanes >> lane & 1 == 1)
-                    .filter_map(|lane| picks.get(lane))
-                    .fold(0, |all, pick| all | 1 << pick),
-            )
-        }),
+        (AluOp::Shuffle, 0 | 1) => {
+            let read = (0..4).filter(|lane| lanes >> lane & 1 == 1);
+            let picks = read.filter_map(|lane| module.lane_bits(srcs[2].value, lane));
+            part(picks.fold(0, |all, pick| all | 1 << pick))
+        }
         (AluOp::Select, 1 | 2) | (AluOp::Fscale, 0) => lanes,
         _ if op.is_per_component() && !op.has(Props::MAY_FAULT) => lanes,
         _ => ALL,

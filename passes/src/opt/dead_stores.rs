@@ -28,7 +28,7 @@ pub fn dead_stores(body: &mut Body, cx: &mut Context) -> PassResult {
 
 fn overwritten(body: &Body, module: &Module, block: BlockId, dead: &mut Vec<InstId>) {
     let mut later: Vec<Place> = Vec::new();
-    for inst in std::iter::successors(body.previous(body.jump_inst(block)), |&inst| body.previous(inst)) {
+    for inst in body.insts_backwards(block).skip(1) {
         if body[inst].op == Op::Intrinsic(Intrinsic::Store) {
             let Some(place) = Place::of_plain_access(body, module, inst) else {
                 // A volatile or coherent store may tell others that the earlier ones are done.

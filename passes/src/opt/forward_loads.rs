@@ -1,12 +1,12 @@
 //! Load forwarding: a load gives what an earlier store wrote or an earlier load read.
 
 use nir::{AluOp, BlockId, Body, Dominance, InstId, Intrinsic, Memory, Module, Nesting, Op, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::util::place::{Footprint, Place};
-use crate::util::{SHAPE, Values, emit, is_local, is_storage_only, pointee};
+use crate::util::{SHAPE, Values, emit, fixed_part_type, is_local, is_storage_only, part_type, pointee};
 use crate::{Context, Outcome, PassResult};
 
 /// How many writes a value is carried past, each checked for overlap.
@@ -16,7 +16,8 @@ const MAX_WRITES: usize = 48;
 pub fn forward_loads(body: &mut Body, cx: &mut Context) -> PassResult {
     let (dominance, nesting) = (cx.dominance(body), cx.nesting(body));
     let writes = Writes::new(body, cx.module);
-    let mut known = Known { dominance: &dominance, nesting: &nesting, writes: &writes, contents: FxHashMap::default() };
+    let places = FxHashMap::with_capacity_and_hasher(body.inst_count() / 8, FxBuildHasher);
+    let mut known = Known { dominance: &dominance, nesting: &nesting, writes: &writes, contents: places };
     let mut replaced = Vec::new();
     for &block in dominance.preorder() {
         for (inst, time) in body.insts(block).zip(writes.starts[block]..) {
@@ -49,6 +50,7 @@ pub fn forward_loads(body: &mut Body, cx: &mut Context) -> PassResult {
 }
 
 /// The place that an instruction leaves a known value in, and that value.
+#[inline]
 fn access(body: &Body, module: &Module, inst: InstId) -> Option<(Place, Value)> {
     let place = match body[inst].op {
         Op::Intrinsic(Intrinsic::Load | Intrinsic::Store) => Place::of_plain_access(body, module, inst)?,
@@ -80,11 +82,13 @@ fn classes(memory: Memory) -> impl Iterator<Item = usize> {
 
 impl Writes {
     fn new(body: &Body, module: &Module) -> Self {
-        let (mut writes, mut time) = (Self { starts: SecondaryMap::new(), by_class: Default::default() }, 0);
+        let (mut writes, mut time) =
+            (Self { starts: SecondaryMap::with_capacity(body.block_count()), by_class: Default::default() }, 0);
         for block in body.blocks() {
             writes.starts.insert(block, time);
             for inst in body.insts(block) {
-                let memory = body.effects(module, inst).writes;
+                let is_load = body[inst].op == Op::Intrinsic(Intrinsic::Load);
+                let memory = if is_load { Memory::empty() } else { body.effects(module, inst).writes };
                 if !memory.is_empty() {
                     classes(memory).for_each(|class| {
                         writes.by_class[class].push((time, Footprint::new(body, module, inst, memory)))
@@ -164,11 +168,8 @@ impl Known<'_> {
 
 /// Whether the indices from `depth` on are constants within bounds.
 fn is_extractable(body: &Body, module: &Module, place: &Place, depth: usize) -> bool {
-    let step = |ty, (at, &index): (usize, &Value)| {
-        let index = module.const_index(index.into());
-        let fits = at < depth || index.is_some_and(|index| Some(index) < module.element_count(ty));
-        module.element_type(ty, index).filter(|_| fits)
-    };
-    let part = place.path.iter().enumerate().try_fold(pointee(module, body.type_of(module, place.root)), step);
+    let (held, rest) = place.path.split_at(depth);
+    let whole = part_type(module, pointee(module, body.type_of(module, place.root)), held);
+    let part = whole.and_then(|whole| fixed_part_type(module, whole, rest));
     part.is_some_and(|part| !is_storage_only(module, part) && module.is_data(part))
 }

@@ -10,6 +10,9 @@ use crate::{ModuleContext, Outcome, PassResult, Preserved};
 
 /// Removes the functions that no entry point or exported function reaches.
 pub fn remove_dead_functions(cx: &mut ModuleContext) -> PassResult {
+    if cx.module.functions().all(|(_, function)| function.is_root()) {
+        return Ok(Outcome::Unchanged);
+    }
     let named = args(cx.module).filter_map(|arg| if let Arg::Function(id) = arg { Some(id) } else { None });
     let roots = cx.module.functions().filter(|(_, function)| function.is_root()).map(|(id, _)| id);
     let live = cx.call_graph().reachable_from(roots.chain(named.filter(|&id| cx.module.function(id).is_some())));

@@ -8,7 +8,7 @@ use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::util::ssa::Frontiers;
-use crate::util::{SHAPE, Values, emit, emit_store, locals, operands, pointee};
+use crate::util::{SHAPE, Values, emit, emit_store, locals, operands, part_type, pointee};
 use crate::{Context, Outcome, PassResult};
 
 /// Turns each local whose address goes nowhere but to loads and stores into SSA values.
@@ -113,8 +113,7 @@ fn extract(body: &mut Body, module: &Module, before: InstId, whole: Value, path:
         let vector = extract(body, module, before, whole, fixed);
         return extract(body, module, before, vector, lane);
     }
-    let step = |ty, &index: &Value| module.element_type(ty, module.const_index(index.into())).unwrap_or(ty);
-    let ty = path.iter().fold(body.type_of(module, whole), step);
+    let ty = part_type(module, body.type_of(module, whole), path).unwrap_or(TypeId::VOID);
     let srcs: Values = [whole].into_iter().chain(path.iter().copied()).collect();
     if path.is_empty() { whole } else { emit(body, before, AluOp::Extract, ty, &srcs).into() }
 }
@@ -140,6 +139,9 @@ struct Accesses {
 
 /// Turns locals that are only loaded and stored whole into SSA values.
 pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: &[InstId]) {
+    if locals.is_empty() {
+        return;
+    }
     let mut accesses: SecondaryMap<InstId, Accesses> =
         locals.iter().map(|&local| (local, Accesses::default())).collect();
     let mut order = Vec::with_capacity(locals.len());

@@ -23,9 +23,6 @@ const OVERHEAD: usize = 6;
 pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
     let mut loops = body.all_constructs();
     loops.retain(|&id| body[id].kind == ConstructKind::Loop);
-    if loops.is_empty() {
-        return Ok(Outcome::Unchanged);
-    }
     let (nesting, [max_trips, max_size]) = (cx.nesting(body), ["max", "size"].map(|name| cx.option(name) as usize));
     let outer: FxHashSet<ConstructId> =
         loops.iter().filter_map(|&id| nesting.innermost_loop(body.header(id))).collect();

@@ -3,73 +3,65 @@
 use nir::{AluOp, Flags, InstData, InstId, Op, Props, Value};
 
 use super::Entry;
+use super::outline::Outline;
 use super::plan::{Bindings, Plan, Planner};
-use super::rule::{Head, MAX_TERMS, Rule, Term, TermId};
+use super::rule::{MAX_TERMS, Rule, Term, TermId};
 use crate::util::floats::Floats;
 use crate::util::rewriter::Rewriter;
 use crate::util::{Values, is_storage_only};
 
 /// Rewrites the instruction in hand by the first of these rules that can.
 pub fn first_of<'a>(rw: &mut Rewriter, entries: &'a [Entry]) -> Option<&'a Rule> {
-    let is_commutative = entries.first()?.0.op.has(Props::COMMUTATIVE);
-    let srcs = rw.body.srcs(rw.inst);
-    if srcs.iter().all(|src| src.value.is_const()) {
+    if entries.is_empty() || rw.body.srcs(rw.inst).iter().all(|src| src.value.is_const()) {
         return None;
     }
-    let heads = [0, 1, 2].map(|at| match srcs.get(at).map(|src| src.value) {
-        Some(Value::Const(_)) => Head::Constant,
-        Some(Value::Inst(inst)) => match rw.body[inst].op {
-            Op::Alu(op) => Head::Op(op),
-            _ => Head::Any,
-        },
-        _ => Head::Any,
-    });
-    let mut values = [rw.inst.into(); MAX_TERMS];
-    entries.iter().map(|entry| &entry.0).find(|rule| {
-        let fits = |wanted: usize, found: usize| rule.heads[wanted] == Head::Any || rule.heads[wanted] == heads[found];
-        let may_match = ((fits(0, 0) && fits(1, 1)) || (is_commutative && fits(0, 1) && fits(1, 0))) && fits(2, 2);
-        may_match && match_from(rw, rule, &mut values, 0).is_some()
-    })
+    let outline = Outline::of_inst(rw.body, rw.module, rw.inst);
+    let mut rules = entries.iter().map(|entry| &entry.0).filter(|rule| outline.has_all_of(rule.outline));
+    rules.find(|rule| match_from(rw, rule, &mut [rw.inst.into(); MAX_TERMS], 0).is_some())
 }
 
-/// Matches the terms from `id` on, whose parents have set their values, and then rewrites.
-fn match_from(rw: &mut Rewriter, rule: &Rule, values: &mut Bindings, id: TermId) -> Option<()> {
-    if id == rule.replacement {
-        return Match { rule, values }.rewrite(rw);
-    }
-    let value = values[usize::from(id)];
-    let matches = match rule.term(id) {
-        Term::Any => true,
-        Term::Same(first) => value == values[usize::from(first)],
-        Term::Constant => rw.module.lanes(value)?.is_defined(),
-        Term::Once(inner) => {
-            values[usize::from(inner)] = value;
-            rw.is_used_once(value)
-        }
-        Term::Splat(scalar) => {
-            let parts = rw.matches(value, AluOp::Construct)?;
-            values[usize::from(scalar)] = *parts.first()?;
-            parts.len() == rw.ty(value).column()?.lanes() && parts.iter().all(|&part| part == parts[0])
-        }
-        Term::Op(op, args) => {
-            let operands = rw.matches(value, op).filter(|operands| operands.len() == args.ids().len())?;
-            return (0..=usize::from(op.has(Props::COMMUTATIVE))).find_map(|swap| {
-                for (at, &arg) in args.ids().iter().enumerate() {
-                    values[usize::from(arg)] = operands[if at < 2 { at ^ swap } else { at }];
+/// Matches the terms from `first` on, whose parents have set their values, and then rewrites.
+fn match_from(rw: &mut Rewriter, rule: &Rule, values: &mut Bindings, first: TermId) -> Option<()> {
+    for id in first..rule.replacement {
+        let value = values[usize::from(id)];
+        let matches = match rule.term(id) {
+            Term::Any => true,
+            Term::Same(first) => value == values[usize::from(first)],
+            Term::Constant => all_lanes(rw, value, |_| true),
+            Term::Once(inner) => {
+                values[usize::from(inner)] = value;
+                rw.is_used_once(value)
+            }
+            Term::Splat(scalar) => {
+                let parts = rw.srcs_of(value, AluOp::Construct)?;
+                values[usize::from(scalar)] = parts.first()?.value;
+                parts.len() == rw.ty(value).column()?.lanes() && parts.iter().all(|&part| part == parts[0])
+            }
+            Term::Op(op, args) => {
+                let operands = rw.srcs_of(value, op).filter(|operands| operands.len() == args.ids().len())?;
+                args.ids().iter().zip(operands).for_each(|(&arg, operand)| values[usize::from(arg)] = operand.value);
+                if let (true, &[a, b, ..]) = (op.has(Props::COMMUTATIVE), args.ids()) {
+                    if match_from(rw, rule, values, id + 1).is_some() {
+                        return Some(());
+                    }
+                    values.swap(a.into(), b.into());
                 }
-                match_from(rw, rule, values, id + 1)
-            });
-        }
-        literal => is_all(rw, value, literal.literal(rw.ty(value).shape()?.scalar())?),
-    };
-    matches.then(|| match_from(rw, rule, values, id + 1))?
+                true
+            }
+            literal => {
+                let wanted = literal.literal(rw.ty(value).shape().filter(|_| value.is_const())?.scalar())?;
+                all_lanes(rw, value, |bits| bits == wanted)
+            }
+        };
+        matches.then_some(())?;
+    }
+    Match { rule, values }.rewrite(rw)
 }
 
-fn is_all(rw: &Rewriter, value: Value, bits: u64) -> bool {
-    match rw.module.bits(value) {
-        Some(found) => found == bits,
-        None => rw.module.lanes(value).is_some_and(|lanes| lanes.iter().all(|lane| lane == Some(bits))),
-    }
+/// Whether a value is a numeric constant whose lanes are all defined, and pass a test.
+fn all_lanes(rw: &Rewriter, value: Value, test: impl Fn(u64) -> bool) -> bool {
+    let passes = |lane| rw.module.lane_bits(value, lane).is_some_and(&test);
+    value.is_const() && rw.ty(value).shape().is_some_and(|shape| (0..shape.lanes()).all(passes))
 }
 
 struct Match<'a> {

@@ -37,8 +37,9 @@ fn shape_of(rw: &Rewriter, value: Value) -> Option<Shape> {
 }
 
 /// The operand of a bitcast that changes only the signedness.
+#[inline]
 fn before_sign_cast(rw: &Rewriter, value: Value) -> Option<Value> {
-    let inner = rw.matches(value, AluOp::Bitcast)?[0];
+    let inner = rw.srcs_of(value, AluOp::Bitcast)?[0].value;
     let (from, to) = (shape_of(rw, inner)?, shape_of(rw, value)?);
     (from.scalar().is_int() && alike(from, to)).then_some(inner)
 }
@@ -50,7 +51,7 @@ fn is_relaxed(rw: &Rewriter, value: Value) -> bool {
 
 /// Reads an operand, from the `first` on, past a cast of its signedness.
 fn skip_sign_cast(rw: &mut Rewriter, first: usize) -> Option<()> {
-    let srcs = rw.body.srcs(rw.inst);
+    let srcs = rw.body.may_have(AluOp::Bitcast).then(|| rw.body.srcs(rw.inst))?;
     let (at, inner) = (first..srcs.len()).find_map(|at| Some((at, before_sign_cast(rw, srcs[at].value)?)))?;
     let mut operands = srcs.iter().map(|src| src.plain()).collect::<Option<crate::util::Values>>()?;
     let cast = operands[at].inst()?;

@@ -14,6 +14,7 @@
 
 mod apply;
 mod casts;
+mod outline;
 mod parse;
 mod plan;
 mod reversal;
@@ -105,8 +106,9 @@ pub(crate) fn peephole(rw: &mut Rewriter) -> Option<()> {
 }
 
 fn constant_to_the_right(rw: &mut Rewriter) -> Option<()> {
-    let (op, &[left, right, ..]) = rw.body.as_alu(rw.inst.into())? else { return None };
-    (op.has(Props::COMMUTATIVE) && left.value.is_const() && !right.value.is_const()).then(|| {
+    let &[left, right, ..] = rw.body.srcs(rw.inst) else { return None };
+    let (op, _) = (left.value.is_const() && !right.value.is_const()).then(|| rw.body.as_alu(rw.inst.into()))??;
+    op.has(Props::COMMUTATIVE).then(|| {
         rw.body.set_src(rw.inst, 0, right);
         rw.body.set_src(rw.inst, 1, left);
     })

@@ -2,6 +2,7 @@
 
 use nir::AluOp;
 
+use super::outline::Outline;
 use super::rule::{Args, MAX_TERMS, Rule, Term, TermId};
 use super::{Entry, Table};
 
@@ -77,6 +78,26 @@ const fn has_at(text: &[u8], at: usize, part: &[u8]) -> bool {
     same == part.len()
 }
 
+const OP_COUNT: usize = AluOp::NAMES.len();
+
+/// The compiler's interpreter is slow, and comparing each name with all others would add seconds to a build.
+const OP_DIGESTS: [u64; OP_COUNT] = {
+    let (mut digests, mut at) = ([0; OP_COUNT], 0);
+    while at < OP_COUNT {
+        digests[at] = digest(AluOp::NAMES[at].as_bytes());
+        at += 1;
+    }
+    digests
+};
+
+const fn digest(mut name: &[u8]) -> u64 {
+    let mut digest = 0;
+    while let [letter, rest @ ..] = name {
+        (digest, name) = (digest << 5 ^ *letter as u64, rest);
+    }
+    digest
+}
+
 struct Parser<'a> {
     line: &'a [u8],
     at: usize,
@@ -95,13 +116,9 @@ impl<'a> Parser<'a> {
             Self { line, at: 0, rule: Rule::EMPTY, terms: 0, in_pattern: true, letters: [None; 128], unused: 0 };
         parser.rule.is_exact = !parser.eat(b"~");
         parser.term();
-        let Term::Op(op, args) = parser.rule.term(0) else { parser.fail("a pattern starts with an op") };
+        let Term::Op(op, _) = parser.rule.term(0) else { parser.fail("a pattern starts with an op") };
         parser.rule.op = op;
-        let mut at = 0;
-        while at < args.ids().len() && at < parser.rule.heads.len() {
-            parser.rule.heads[at] = parser.rule.head(args.ids()[at]);
-            at += 1;
-        }
+        parser.rule.outline = Outline::of_pattern(&parser.rule);
         parser.require_token(b"=>", "expected `=>`");
         parser.in_pattern = false;
         parser.rule.replacement = parser.term();
@@ -158,9 +175,12 @@ impl<'a> Parser<'a> {
     }
 
     const fn op(&self, name: &[u8]) -> AluOp {
-        let mut at = 0;
-        while at < AluOp::NAMES.len() {
-            if AluOp::NAMES[at].len() == name.len() && has_at(name, 0, AluOp::NAMES[at].as_bytes()) {
+        let (digests, wanted, mut at) = (&OP_DIGESTS, digest(name), 0);
+        while at < OP_COUNT {
+            if digests[at] == wanted
+                && AluOp::NAMES[at].len() == name.len()
+                && has_at(name, 0, AluOp::NAMES[at].as_bytes())
+            {
                 return AluOp::ALL[at];
             }
             at += 1;

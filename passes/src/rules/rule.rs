@@ -2,6 +2,8 @@
 
 use nir::{AluOp, Scalar};
 
+use super::outline::Outline;
+
 /// The most terms in a rule.
 pub const MAX_TERMS: usize = 24;
 /// The most operands of a term, and the most conditions.
@@ -76,18 +78,9 @@ impl Term {
     }
 }
 
-/// What an operand looks like from outside, which is enough to pass over most rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Head {
-    Any,
-    Constant,
-    Op(AluOp),
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
-    /// The heads of the pattern's first operands.
-    pub heads: [Head; 3],
+    pub outline: Outline,
     pub op: AluOp,
     pub is_exact: bool,
     /// Whether the pattern has a letter that the replacement lacks.
@@ -103,7 +96,7 @@ pub struct Rule {
 
 impl Rule {
     pub const EMPTY: Self = Self {
-        heads: [Head::Any; 3],
+        outline: Outline::EMPTY,
         op: AluOp::Mov,
         is_exact: true,
         drops_a_value: false,
@@ -115,14 +108,5 @@ impl Rule {
 
     pub const fn term(&self, id: TermId) -> Term {
         self.terms[id as usize]
-    }
-
-    pub const fn head(&self, id: TermId) -> Head {
-        match self.term(id) {
-            Term::Op(op, _) => Head::Op(op),
-            Term::Once(inner) => self.head(inner),
-            Term::Any | Term::Same(_) | Term::Splat(_) => Head::Any,
-            _ => Head::Constant,
-        }
     }
 }

@@ -21,11 +21,29 @@ pub type Values = SmallVec<[Value; 4]>;
 
 /// The values that an instruction reads, whatever their modifiers.
 pub fn operands(body: &Body, inst: InstId) -> Values {
-    body.srcs(inst).iter().map(|src| src.value).collect()
+    values_of(body.srcs(inst))
 }
 
+#[inline]
+pub fn values_of(srcs: &[Src]) -> Values {
+    map_few(srcs, |src| src.value)
+}
+
+#[inline]
 pub fn plain_srcs(values: &[Value]) -> SmallVec<[Src; 4]> {
-    values.iter().map(|&value| Src::new(value)).collect()
+    map_few(values, Src::new)
+}
+
+/// Several times as quick as `collect` for the few items that are usual.
+#[inline(always)]
+fn map_few<A: Copy, B: Copy>(items: &[A], map: impl Fn(A) -> B) -> SmallVec<[B; 4]> {
+    match *items {
+        [a] => SmallVec::from_buf_and_len([a; 4].map(map), 1),
+        [a, b] => SmallVec::from_buf_and_len([a, b, b, b].map(map), 2),
+        [a, b, c] => SmallVec::from_buf_and_len([a, b, c, c].map(map), 3),
+        [a, b, c, d] => SmallVec::from_buf([a, b, c, d].map(map)),
+        _ => items.iter().copied().map(map).collect(),
+    }
 }
 
 /// Adds an instruction before another, whose source location it shares.
@@ -44,6 +62,7 @@ pub fn emit_store(body: &mut Body, before: InstId, pointer: Value, value: Value)
 }
 
 /// The instruction that gives a value, if it has this op.
+#[inline(always)]
 pub fn given_by(body: &Body, value: Value, op: impl Into<Op>) -> Option<InstId> {
     value.inst().filter(|&inst| body[inst].op == op.into())
 }
@@ -62,6 +81,19 @@ pub fn locals(body: &Body) -> impl Iterator<Item = InstId> {
 /// What a pointer type points to; void for any other type.
 pub fn pointee(module: &Module, ty: TypeId) -> TypeId {
     module.as_pointer(ty).map_or(TypeId::VOID, |pointer| pointer.pointee)
+}
+
+/// The type of the part of a composite that some indices lead to. Only a struct's index is checked.
+pub fn part_type(module: &Module, whole: TypeId, path: &[Value]) -> Option<TypeId> {
+    path.iter().try_fold(whole, |ty, &index| module.element_type(ty, module.const_index(index.into())))
+}
+
+/// As [`part_type`], if each index is a constant within bounds.
+pub fn fixed_part_type(module: &Module, whole: TypeId, path: &[Value]) -> Option<TypeId> {
+    path.iter().try_fold(whole, |ty, &index| {
+        let index = module.const_index(index.into()).filter(|&index| Some(index) < module.element_count(ty))?;
+        module.element_type(ty, Some(index))
+    })
 }
 
 /// Whether the target can only load, store and convert this type, so that no pass may make a constant of it

@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
-use nir::{AluOp, Body, Dominance, Flags, InstData, InstId, Module, Op, Traits, TypeId, Value};
+use nir::{AluOp, Body, Dominance, Flags, InstData, InstId, Module, Op, Src, Traits, TypeId, Value};
 
 use super::floats::Floats;
-use super::{SHAPE, Values, emit, plain_srcs};
+use super::{SHAPE, Values, emit, plain_srcs, values_of};
 use crate::{Context, Outcome, PassResult, Settings};
 
 pub struct Rewriter<'a> {
@@ -58,8 +58,8 @@ fn walk(
         settings,
         floats,
         pending,
-        emitted: vec![],
-        orphans: vec![],
+        emitted: Vec::new(),
+        orphans: Vec::new(),
     };
     let mut changed = false;
     while let Some(inst) = rw.pending.pop() {
@@ -76,10 +76,12 @@ fn walk(
 }
 
 impl Rewriter<'_> {
+    #[inline]
     pub fn data(&self) -> InstData {
         self.body[self.inst]
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> TypeId {
         self.body.type_of(self.module, value)
     }
@@ -87,23 +89,32 @@ impl Rewriter<'_> {
     /// The ALU op and operands that give a value, if no modifier or attribute is involved.
     #[inline]
     pub fn alu(&self, value: Value) -> Option<(AluOp, Values)> {
-        let (op, srcs) = self.body.as_alu(value)?;
-        let mut values = Values::new();
-        for src in srcs {
-            values.push(src.plain()?);
-        }
-        Some((op, values))
+        self.body.as_plain_alu(value).map(|(op, srcs)| (op, values_of(srcs)))
     }
 
-    /// The operands of a value that this op gives.
+    /// The operands of a value that this op gives, if no modifier or attribute is involved.
     #[inline]
     pub fn matches(&self, value: Value, op: AluOp) -> Option<Values> {
-        (self.body[value.inst()?].op == Op::Alu(op)).then(|| self.alu(value))?.map(|(_, values)| values)
+        self.srcs_of(value, op).map(values_of)
+    }
+
+    /// As [`Self::matches`], without making a copy.
+    #[inline(always)]
+    pub fn srcs_of(&self, value: Value, op: AluOp) -> Option<&[Src]> {
+        (self.body[value.inst()?].op == Op::Alu(op)).then(|| self.body.as_plain_alu(value))?.map(|(_, srcs)| srcs)
     }
 
     /// The value of an integer constant, as an index.
     pub fn index(&self, value: Value) -> Option<usize> {
         self.module.const_index(value.into())
+    }
+
+    /// The vector and lane that a scalar is extracted from.
+    #[inline]
+    pub fn lane_of(&self, scalar: Value) -> Option<(Value, usize)> {
+        let &[vector, index] = self.srcs_of(scalar, AluOp::Extract)? else { return None };
+        let lane = self.index(index.value)?;
+        (lane < self.ty(vector.value).column()?.lanes()).then_some((vector.value, lane))
     }
 
     /// Whether a value dies with its one user.
@@ -165,7 +176,7 @@ impl Rewriter<'_> {
     }
 
     fn orphan_sources(&mut self, inst: InstId) {
-        self.orphans.extend(self.body.srcs(inst).iter().filter_map(|src| src.value.inst()));
+        self.body.srcs(inst).iter().filter_map(|src| src.value.inst()).for_each(|source| self.orphans.push(source));
     }
 
     /// Dead code goes at once, so that counts of uses can be trusted.

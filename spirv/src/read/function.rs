@@ -102,13 +102,14 @@ impl<'a> Reader<'a> {
     pub(super) fn define_functions(&mut self, functions: &Functions<'a>) -> Result {
         for outline in functions.outlines.iter().filter(|outline| !outline.blocks.is_empty()) {
             self.at = outline.words.start;
-            self.body = Body::with_capacity(&self.module[outline.id].params, outline.words.len() / 4);
+            let body = Body::with_capacity(&self.module[outline.id].params, outline.words.len() / 4);
+            let idle = std::mem::replace(&mut self.body, body);
             self.debug.leave_block();
             let params: Vec<InstId> = self.body.params().collect();
             params.into_iter().zip(&outline.params).try_for_each(|(param, &id)| self.adopt(param, id))?;
             structure::build(self, &functions.blocks[outline.blocks.clone()], outline.blocks.start)?;
             self.ids.forget_locals();
-            self.module[outline.id].body = Some(Box::new(std::mem::replace(&mut self.body, Body::new(&[]))));
+            self.module[outline.id].body = Some(Box::new(std::mem::replace(&mut self.body, idle)));
         }
         Ok(())
     }

@@ -48,7 +48,7 @@ pub struct Ids {
 
 impl Ids {
     pub fn new(bound: usize, words: usize) -> Self {
-        Self { defs: vec![Def::Nothing; bound.min(words)], bound, locals: Vec::new() }
+        Self { defs: vec![Def::Nothing; bound.min(words)], bound, locals: Vec::with_capacity(bound.min(words)) }
     }
 
     #[inline]

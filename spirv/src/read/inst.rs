@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
     fn with_path(&mut self, operands: &[u32], values: usize, srcs: &mut Srcs) -> Result {
         let (values, path) = operands.split_at_checked(values).ok_or(Problem::TooFewOperands)?;
         self.ids.push_values(values, srcs)?;
-        srcs.extend(path.iter().map(|&index| Src::new(self.module.u32(index))));
+        path.iter().for_each(|&index| srcs.push(self.module.u32(index).into()));
         Ok(())
     }
 

@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Decodes an instruction, and makes it the one that problems are about.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, at: usize) -> Result<Instruction<'a>> {
         self.at = at;
         Ok(Instruction::decode(self.words, at)?)

@@ -80,6 +80,11 @@ fn blocks_and_constants_keep_their_names_and_decorations() {
     }
     // One tenth would lose bits.
     assert_eq!(written.matches("RelaxedPrecision").count(), 1, "{written}");
+
+    let mut module = read(&assemble(&source)).unwrap();
+    crate::strip_debug(&mut module);
+    let stripped = disassemble(&write(&module).unwrap());
+    assert!(!stripped.contains("OpName") && stripped.contains("RelaxedPrecision"), "{stripped}");
 }
 
 #[test]

@@ -95,6 +95,15 @@ impl Binding {
     }
 }
 
+/// Most instructions take what they give, and this accepts those at little cost.
+fn is_all_alike(op: AluOp, inputs: &[Port], output: Port, types: &[TypeId], ty: TypeId) -> bool {
+    let is_open = |port: &Port| matches!((port.size, port.width), (Size::PerComponent, Width::Shared));
+    inputs.iter().zip(types).all(|(port, &own)| own == ty && is_open(port) && port.class.accepts(output.class))
+        && is_open(&output)
+        && !op.has(Props::VECTOR_ONLY)
+        && ty.column().is_some_and(|shape| output.class.accepts(shape.scalar().class()))
+}
+
 pub(super) fn result_type(
     op: AluOp,
     inputs: &[Port],
@@ -102,6 +111,11 @@ pub(super) fn result_type(
     operands: &Operands,
 ) -> Result<TypeId, TypeError> {
     operands.expect_count(inputs.len())?;
+    if let (&[output], Some(ty)) = (outputs, operands.declared)
+        && is_all_alike(op, inputs, output, operands.types, ty)
+    {
+        return Ok(ty);
+    }
     let mut binding = Binding::default();
     for (at, &port) in inputs.iter().enumerate() {
         let before = Binding { ..binding };

@@ -1,11 +1,12 @@
 //! Hashes of the parts of a module about which a pass makes claims.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 use nir::{Body, ConstructKind, FuncId, Jump, Module, Op};
+use rustc_hash::FxHasher;
 
 fn hash(item: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = FxHasher::default();
     item.hash(&mut hasher);
     hasher.finish()
 }
@@ -22,7 +23,7 @@ pub(super) struct Fingerprint {
 impl Fingerprint {
     pub fn of(module: &Module, function: FuncId) -> Self {
         let header = &module[function];
-        let [mut whole, mut control_flow, mut calls] = std::array::from_fn(|_| DefaultHasher::new());
+        let [mut whole, mut control_flow, mut calls] = std::array::from_fn(|_| FxHasher::default());
         (header.name, &header.params, header.result, header.attrs, header.exported, header.debug).hash(&mut whole);
         header.entries.iter().for_each(|entry| (entry.stage, entry.name, &entry.interface).hash(&mut whole));
         header.call_effects.hash(&mut whole);
@@ -40,7 +41,7 @@ impl Fingerprint {
 
 /// A hash of what a module holds outside its functions, leaving out what is only interned.
 pub(super) fn hash_globals(module: &Module) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = FxHasher::default();
     module.attrs.hash(&mut hasher);
     for (id, variable) in module.variables() {
         (id, variable.name, variable.attrs, variable.init, variable.pointer_type()).hash(&mut hasher);

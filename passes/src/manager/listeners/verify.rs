@@ -102,8 +102,7 @@ impl VerifyEach {
 fn is_small(module: &Module) -> bool {
     const MAX_FUNCTIONS: usize = 16;
     const MAX_INSTRUCTIONS: usize = 1000;
-    module.functions().nth(MAX_FUNCTIONS).is_none()
-        && module.bodies().map(|(_, body)| body.inst_count()).sum::<usize>() <= MAX_INSTRUCTIONS
+    module.functions().nth(MAX_FUNCTIONS).is_none() && module.inst_count() <= MAX_INSTRUCTIONS
 }
 
 impl Listener for VerifyEach {

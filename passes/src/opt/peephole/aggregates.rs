@@ -2,10 +2,10 @@
 //!
 //! In canonical form a vector's lane is extracted from the vector, and not from what holds that.
 
-use nir::{AluOp, Op, Shape, TypeId, Value};
+use nir::{AluOp, Shape, TypeId, Value};
 
-use crate::util::Values;
 use crate::util::rewriter::Rewriter;
+use crate::util::{Values, given_by};
 
 /// How many inserts are looked through.
 const MAX_CHAIN: usize = 64;
@@ -15,10 +15,13 @@ fn is_vector(ty: TypeId) -> bool {
 }
 
 pub fn aggregate(rw: &mut Rewriter) -> Option<()> {
-    let (op, srcs) = rw.alu(rw.inst.into())?;
+    let whole = match rw.data().op {
+        nir::Op::Alu(AluOp::Extract) => rw.body.srcs(rw.inst)[0].value,
+        _ => rw.inst.into(),
+    };
+    let (op, srcs) = (!is_vector(rw.ty(whole))).then(|| rw.alu(rw.inst.into()))??;
     match (op, &srcs[..]) {
-        (AluOp::Extract, [whole, path @ ..]) if !is_vector(rw.ty(*whole)) => extract(rw, *whole, path),
-        _ if is_vector(rw.data().ty) => None,
+        (AluOp::Extract, [whole, path @ ..]) => extract(rw, *whole, path),
         (AluOp::Insert, [whole, part, path @ ..]) => insert(rw, *whole, *part, path),
         (AluOp::Construct, parts) => construct(rw, parts),
         _ => None,
@@ -26,7 +29,7 @@ pub fn aggregate(rw: &mut Rewriter) -> Option<()> {
 }
 
 fn part_type(rw: &Rewriter, whole: Value, path: &[Value]) -> Option<TypeId> {
-    path.iter().try_fold(rw.ty(whole), |ty, &index| rw.module.element_type(ty, rw.index(index)))
+    crate::util::part_type(rw.module, rw.ty(whole), path)
 }
 
 fn joined(front: &[Value], back: &[Value]) -> Values {
@@ -54,12 +57,7 @@ fn extract(rw: &mut Rewriter, whole: Value, path: &[Value]) -> Option<()> {
     }
     let mut base = whole;
     for _ in 0..MAX_CHAIN {
-        if rw.body[match base.inst() {
-            Some(inst) => inst,
-            None => break,
-        }]
-        .op == Op::Alu(AluOp::Construct)
-        {
+        if given_by(rw.body, base, AluOp::Construct).is_some() {
             // A long construct is read in place, not copied for each of its extracts.
             let part = rw.body.as_alu(base)?.1.get(rw.index(path[0])?)?.plain()?;
             return become_part(rw, part, &path[1..]);

@@ -3,7 +3,7 @@
 use nir::{AluOp, AttrsId, Deref, Flags, Index, InstData, InstId, Intrinsic, Mode, Shape, Traits, TypeId, Value};
 
 use crate::util::rewriter::Rewriter;
-use crate::util::{Values, given_by, is_storage_only, operands, pointee};
+use crate::util::{Values, given_by, is_storage_only, operands, part_type, pointee};
 
 pub fn merge(rw: &mut Rewriter) -> Option<()> {
     let (mut data, mut srcs) = (rw.data(), operands(rw.body, rw.inst));
@@ -61,8 +61,7 @@ pub fn widen_load(rw: &mut Rewriter) -> Option<()> {
         given_by(rw.body, rw.body.srcs(rw.inst)[0].value, Deref::Element).filter(|_| data.ty.scalar().is_some())?;
     let srcs = operands(rw.body, deref);
     let [root, ref path @ .., lane] = srcs[..] else { return None };
-    let step = |ty, &index: &Value| rw.module.element_type(ty, rw.index(index));
-    let vector = path.iter().try_fold(pointee(rw.module, rw.ty(root)), step)?;
+    let vector = part_type(rw.module, pointee(rw.module, rw.ty(root)), path)?;
     let lanes = vector.shape().filter(|shape| shape.is_vector())?.lanes();
     if rw.index(lane)? >= lanes || !is_resizable(rw, rw.inst) || is_storage_only(rw.module, vector) {
         return None;

@@ -67,7 +67,7 @@ fn source_of(rw: &Rewriter, value: Value, lane: usize) -> Option<(Value, usize)>
             let index = rw.module.const_index(index).filter(|&index| Some(index) < width(value))?;
             Some(if index == lane { (part.plain()?, 0) } else { (whole.plain()?, lane) })
         }
-        (AluOp::Shuffle, &[_, _, picks]) => match rw.module.lanes(picks.value)?.get(lane) {
+        (AluOp::Shuffle, &[_, _, picks]) => match rw.module.lane_bits(picks.value, lane) {
             Some(pick) => among(&srcs[..2], pick as usize),
             None => Some((Value::Undef(rw.ty(value)), lane)),
         },

@@ -1,6 +1,6 @@
 //! Extracts, inserts, shuffles and constructs of vectors.
 
-use nir::{AluOp, Shape, TypeId, Value};
+use nir::{AluOp, InstId, Op, Shape, TypeId, Value};
 use smallvec::SmallVec;
 
 use super::lanes::{Gather, Lane};
@@ -12,7 +12,7 @@ const DEEP: usize = 16;
 
 /// Rebuilds an instruction that moves lanes from where they were computed.
 pub fn vector(rw: &mut Rewriter) -> Option<()> {
-    let value = Value::from(rw.inst);
+    let value = Some(Value::from(rw.inst)).filter(|&value| !is_plain_extract(rw, value))?;
     let (op, srcs) = rw.alu(value)?;
     let shape = rw.data().ty.column().filter(|_| srcs.iter().all(|&src| rw.ty(src).column().is_some()))?;
     if !matches!(op, AluOp::Construct | AluOp::Extract | AluOp::Insert | AluOp::Shuffle)
@@ -38,12 +38,16 @@ pub fn vector(rw: &mut Rewriter) -> Option<()> {
     (op == AluOp::Construct).then(|| shuffle_run(rw, &srcs, shape))?
 }
 
+/// Most instructions that move lanes are these, from a vector that was loaded or computed, and are as they should be.
+fn is_plain_extract(rw: &Rewriter, value: Value) -> bool {
+    let Some(&[vector, index]) = rw.srcs_of(value, AluOp::Extract) else { return false };
+    let gathers = |inst: InstId| matches!(rw.body[inst].op, Op::Alu(AluOp::Construct | AluOp::Insert | AluOp::Shuffle));
+    rw.ty(index.value) == TypeId::U32 && vector.value.inst().is_some_and(|inst| !gathers(inst))
+}
+
 /// Replaces neighbouring operands of a construct that are lanes of one vector with one shuffle.
 fn shuffle_run(rw: &mut Rewriter, parts: &[Value], shape: Shape) -> Option<()> {
-    let holder = |part: Value| {
-        let from = rw.matches(part, AluOp::Extract).filter(|_| rw.is_used_once(part))?;
-        (from.len() == 2 && rw.index(from[1])? < rw.ty(from[0]).column()?.lanes()).then(|| from[0])
-    };
+    let holder = |part: Value| rw.lane_of(part).filter(|_| rw.is_used_once(part)).map(|(vector, _)| vector);
     let holders: SmallVec<[Option<Value>; 4]> = parts.iter().map(|&part| holder(part)).collect();
     let start = holders.windows(2).position(|pair| pair[0].is_some() && pair[0] == pair[1])?;
     let end = start + holders[start..].iter().take_while(|&&holder| holder == holders[start]).count();

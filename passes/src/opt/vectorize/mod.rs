@@ -5,7 +5,7 @@
 mod packs;
 mod products;
 
-use nir::{AluOp, Body, InstId, Op, Value};
+use nir::{AluOp, Body, InstId, Op};
 use slotmap::SecondaryMap;
 
 use crate::util::Values;
@@ -17,7 +17,8 @@ use packs::Plan;
 type Positions = SecondaryMap<InstId, u32>;
 
 pub fn vectorize(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut positions: Positions = body.all_insts().into_iter().zip(0..).collect();
+    let mut positions = Positions::with_capacity(2 * body.inst_count());
+    positions.extend(body.blocks().flat_map(|block| body.insts(block)).zip(0..));
     rewrite_backwards(body, cx, |rw| match rw.data().op {
         Op::Alu(AluOp::Construct) if rw.data().ty.column().is_some() => lanes_of_construct(rw, &mut positions),
         Op::Alu(AluOp::Construct) => products::matrix(rw),
@@ -39,9 +40,15 @@ fn lanes_of_construct(rw: &mut Rewriter, positions: &mut Positions) -> Option<()
         let mut plan = Plan::default();
         let pack = plan.add(rw, positions, &parts[run.clone()], &[rw.inst.into()]);
         // The construct itself goes only if the run is all of it.
-        let gain = plan.gain(pack) + if run.len() == parts.len() { packs::ONE } else { 0 };
+        let is_whole = run.len() == parts.len();
+        let gain = plan.gain(pack) + if is_whole { packs::ONE } else { 0 };
+        // A part seldom gains more than a whole whose lanes all do the same, and each would go over the same ground.
+        let is_best = is_whole && gain > packs::ONE && !plan.is_padded();
         if plan.computes(pack) && best.as_ref().map_or(gain >= 0, |(best, ..)| gain > *best) {
             best = Some((gain, plan, (pack, run)));
+            if is_best {
+                break;
+            }
         }
     }
     let (_, plan, (pack, run)) = best?;
@@ -49,10 +56,4 @@ fn lanes_of_construct(rw: &mut Rewriter, positions: &mut Positions) -> Option<()
     let parts = crate::util::operands(rw.body, rw.inst);
     let rest: Values = parts[..run.start].iter().chain([&vector]).chain(&parts[run.end..]).copied().collect();
     if let [whole] = rest[..] { rw.replace(whole) } else { rw.rewrite(AluOp::Construct, &rest) }
-}
-
-/// The vector and lane that a scalar is extracted from.
-fn lane_of(rw: &Rewriter, scalar: Value) -> Option<(Value, usize)> {
-    let &[vector, index] = &rw.matches(scalar, AluOp::Extract)?[..] else { return None };
-    Some((vector, rw.index(index).filter(|&lane| rw.ty(vector).column().is_some_and(|shape| lane < shape.lanes()))?))
 }

@@ -3,7 +3,7 @@
 use nir::{AluOp, Flags, InstData, InstId, Op, Props, Scalar, TypeId, Use, Value};
 use smallvec::SmallVec;
 
-use super::{Positions, lane_of};
+use super::Positions;
 use crate::util::floats::Floats;
 use crate::util::rewriter::Rewriter;
 use crate::util::{Values, is_storage_only};
@@ -39,6 +39,7 @@ pub struct Plan {
     /// Each pack comes after its operands.
     packs: Vec<Pack>,
     started: usize,
+    is_padded: bool,
 }
 
 impl Plan {
@@ -48,6 +49,11 @@ impl Plan {
 
     pub fn computes(&self, pack: PackId) -> bool {
         matches!(self.packs[pack.0].way, Way::Computed { .. })
+    }
+
+    /// Whether a lane was ever given an operand that makes an op do nothing.
+    pub fn is_padded(&self) -> bool {
+        self.is_padded
     }
 
     /// Finds the best way to have scalars of one type in a vector, once `users` no longer need them.
@@ -80,6 +86,7 @@ impl Plan {
         users: &[Value],
     ) -> Option<(Way, i32)> {
         let (mut data, members, rows) = same_operation(rw, scalars)?;
+        self.is_padded |= members.len() < scalars.len();
         let last = members.iter().copied().max_by_key(|&member| positions.get(member))?;
         let is_ready = |inst: InstId| match (rw.body.block_of(inst), rw.body.block_of(last)) {
             (own, block) if own != block => rw.dominance.dominates(own, block),
@@ -132,7 +139,7 @@ impl Plan {
     /// Adds the instructions, and gives the vectors of these packs. Later uses of the scalars read their lanes.
     pub fn emit(&self, rw: &mut Rewriter, positions: &mut Positions, wanted: &[PackId]) -> Values {
         let mut vectors: Vec<Option<Value>> = Vec::with_capacity(self.packs.len());
-        let mut extracts = Vec::new();
+        let mut extracts = Vec::with_capacity(4 * self.packs.len());
         for pack in &self.packs {
             let Way::Computed { data, operands, last } = &pack.way else {
                 vectors.push(None);
@@ -158,7 +165,8 @@ impl Plan {
         let results =
             wanted.iter().map(|&id| vectors[id.0].unwrap_or_else(|| self.gather(rw, &mut here, id))).collect();
         for (scalar, lane, last) in extracts {
-            let later: Vec<Use> = rw.body.uses(scalar).filter(|&found| is_after(rw, positions, found, last)).collect();
+            let later: SmallVec<[Use; 8]> =
+                rw.body.uses(scalar).filter(|&found| is_after(rw, positions, found, last)).collect();
             for Use { user, index } in later {
                 rw.body.set_src(user, index, rw.body.srcs(user)[index].with_value(lane));
             }
@@ -206,16 +214,16 @@ fn is_member(rw: &Rewriter, scalar: InstId, vector: InstData) -> bool {
 
 /// The vector whose lanes these are, in order.
 fn whole_vector(rw: &Rewriter, scalars: &[Value]) -> Option<Value> {
-    let (vector, _) = lane_of(rw, scalars[0])?;
+    let (vector, _) = rw.lane_of(scalars[0])?;
     let is_whole = rw.ty(vector).column()?.lanes() == scalars.len();
-    (is_whole && scalars.iter().enumerate().all(|(at, &scalar)| lane_of(rw, scalar) == Some((vector, at))))
+    (is_whole && scalars.iter().enumerate().all(|(at, &scalar)| rw.lane_of(scalar) == Some((vector, at))))
         .then_some(vector)
 }
 
 fn gathering_gain(rw: &Rewriter, scalars: &[Value], users: &[Value]) -> i32 {
     let mut holders = Values::new();
     for &scalar in scalars.iter().filter(|scalar| !scalar.is_const()) {
-        let Some((vector, _)) = lane_of(rw, scalar) else { return -ONE };
+        let Some((vector, _)) = rw.lane_of(scalar) else { return -ONE };
         holders.extend((!holders.contains(&vector)).then_some(vector));
     }
     let is_done_with = |inst: InstId| rw.body.uses(inst).take(MAX_USES).all(|found| users.contains(&found.user.into()));
@@ -265,7 +273,7 @@ fn same_operation(rw: &mut Rewriter, scalars: &[Value]) -> Option<(InstData, Sma
             None => [scalar, neutral(rw, op, data.ty.scalar()?, members[0])?].into_iter().collect(),
         };
         let fit = |a, b| likeness(rw, model[0], a) + likeness(rw, model[1], b);
-        if op.has(Props::COMMUTATIVE) && fit(row[1], row[0]) > fit(row[0], row[1]) {
+        if op.has(Props::COMMUTATIVE) && scalar != members[0].into() && fit(row[1], row[0]) > fit(row[0], row[1]) {
             row.swap(0, 1);
         }
         rows.push(row);
@@ -290,9 +298,11 @@ fn neutral(rw: &mut Rewriter, op: AluOp, scalar: Scalar, like: InstId) -> Option
 pub fn likeness(rw: &Rewriter, a: Value, b: Value) -> u32 {
     match (a.inst(), b.inst()) {
         _ if a == b => 3,
-        _ if lane_of(rw, a).zip(lane_of(rw, b)).is_some_and(|(a, b)| a.0 == b.0) => 3,
         (None, None) => 2,
-        (Some(a), Some(b)) => u32::from(rw.body[a].op == rw.body[b].op),
+        (Some(first), Some(second)) if rw.body[first].op == rw.body[second].op => {
+            let is_one_vector = rw.lane_of(a).is_some_and(|(a, _)| rw.lane_of(b).is_some_and(|(b, _)| a == b));
+            if is_one_vector { 3 } else { 1 }
+        }
         _ => 0,
     }
 }

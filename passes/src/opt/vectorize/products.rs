@@ -3,8 +3,8 @@
 use nir::{AluOp, Flags, InstData, Shape, TypeId, Value};
 use smallvec::SmallVec;
 
+use super::Positions;
 use super::packs::{ONE, Plan, likeness};
-use super::{Positions, lane_of};
 use crate::util::Values;
 use crate::util::floats::Floats;
 use crate::util::rewriter::Rewriter;
@@ -83,8 +83,8 @@ fn transposed(rw: &mut Rewriter, shape: Shape, columns: &[Value]) -> Option<()> 
     let cells = |&column: &Value| rw.matches(column, AluOp::Construct).filter(|cells| cells.len() == shape.rows());
     let cells = columns.iter().map(cells).collect::<Option<SmallVec<[Values; 4]>>>()?;
     let row = |at: usize| {
-        let (vector, _) = lane_of(rw, cells[0][at])?;
-        let is_row = cells.iter().enumerate().all(|(lane, column)| lane_of(rw, column[at]) == Some((vector, lane)));
+        let (vector, _) = rw.lane_of(cells[0][at])?;
+        let is_row = cells.iter().enumerate().all(|(lane, column)| rw.lane_of(column[at]) == Some((vector, lane)));
         is_row.then_some(vector)
     };
     let rows = (0..shape.rows()).map(row).collect::<Option<Values>>()?;
