@@ -18,6 +18,17 @@ pub enum Error {
         /// The first byte that is not UTF-8.
         offset: usize,
     },
+    /// The input is text in another language.
+    #[error("line {line} shows that the input is {language}; {advice}")]
+    #[non_exhaustive]
+    OtherLanguage {
+        /// The first line that only that language has, counted from 1.
+        line: usize,
+        /// Which it is.
+        language: &'static str,
+        /// How to get SPIR-V from it.
+        advice: &'static str,
+    },
     /// The input is SPIR-V that cannot be read.
     #[error(transparent)]
     Read(#[from] ReadError),
@@ -39,4 +50,22 @@ pub enum Error {
     /// SPIR-V cannot say what the module does.
     #[error(transparent)]
     Write(#[from] WriteError),
+}
+
+/// How a line starts, the language that this shows, and what to do about it.
+const OTHER_LANGUAGES: [(&str, &str, &str); 2] = [
+    ("#version", "GLSL source", "compile it first, as with `glslang -V`"),
+    ("OpCapability ", "SPIR-V assembly", "assemble it first, as with `spirv-as`"),
+];
+
+impl Error {
+    /// The real cause, if text that could not be parsed was never meant for this parser.
+    pub(crate) fn of_text(text: &str, error: ParseError) -> Self {
+        let other = |(at, line): (usize, &str)| {
+            let line_start = line.trim_start_matches([' ', '\t', '\u{feff}']);
+            let (_, language, advice) = OTHER_LANGUAGES.into_iter().find(|other| line_start.starts_with(other.0))?;
+            Some(Self::OtherLanguage { line: at + 1, language, advice })
+        };
+        text.lines().enumerate().find_map(other).unwrap_or(Self::Parse(error))
+    }
 }

@@ -173,7 +173,7 @@ impl Optimizer {
             return Ok(nir_spirv::read_bytes(bytes)?);
         }
         let text = str::from_utf8(bytes).map_err(|error| Error::UnknownFormat { offset: error.valid_up_to() })?;
-        Ok(nir::text::parse_with(text, name, self.registry.intrinsics())?)
+        nir::text::parse_with(text, name, self.registry.intrinsics()).map_err(|error| Error::of_text(text, error))
     }
 
     /// Strips and specializes a valid module as the options say, and runs the passes.

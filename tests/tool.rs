@@ -35,10 +35,16 @@ fn the_output_may_be_the_input() {
 fn a_refused_input_exits_1_and_leaves_the_output_alone() {
     let folder = Folder::with(&[("bad.nir", "fn @f() {\n  cal @f()\n}\n"), ("empty.spv", ""), ("old.nir", "old")]);
     folder.write("noise.spv", [1, 2, 0xff]);
+    folder.write("blank.nir", "\u{feff}\r\n");
+    folder.write("a.frag", "// Shading.\n#version 450\nvoid main() {}\n");
+    folder.write("a.spvasm", "; SPIR-V\n      OpCapability Shader\n");
     for (input, message) in [
         ("bad.nir", "bad.nir:2:3"),
         ("missing.nir", "cannot read missing.nir"),
         ("empty.spv", "empty.spv: the input is empty"),
+        ("blank.nir", "blank.nir: the input is empty"),
+        ("a.frag", "a.frag: line 2 shows that the input is GLSL source"),
+        ("a.spvasm", "a.spvasm: line 2 shows that the input is SPIR-V assembly"),
         ("noise.spv", "noise.spv: the input is neither SPIR-V nor UTF-8 text"),
         (".", "needs `--out-dir DIR`"),
     ] {
@@ -46,7 +52,7 @@ fn a_refused_input_exits_1_and_leaves_the_output_alone() {
         folder.fail(&format!("{input} -o new.nir"), 1, message);
     }
     assert_eq!(folder.text("old.nir"), "old");
-    assert_eq!(folder.files(), ["bad.nir", "empty.spv", "noise.spv", "old.nir"]);
+    assert_eq!(folder.files(), ["a.frag", "a.spvasm", "bad.nir", "blank.nir", "empty.spv", "noise.spv", "old.nir"]);
 }
 
 #[test]

@@ -27,7 +27,7 @@ impl Page {
         let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&self.text, &text);
         let changes = diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
         let edits: Json = changes.map(|(_, old, new)| json!([new.start, old.len(), lines[new]])).collect();
-        let count: usize = module.bodies().map(|(_, body)| body.inst_count()).sum();
+        let count = module.inst_count();
         self.steps.push(json!({ "pass": pass, "unit": unit, "count": count, "edits": edits }));
         self.text = text;
     }

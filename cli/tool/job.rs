@@ -77,7 +77,7 @@ impl Job<'_> {
             return Err(Failure::usage("WGSL cannot be written; name the output *.spv or *.nir"));
         }
         let bytes = files::read_shader(input)?;
-        if bytes.is_empty() {
+        if bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii().is_empty() {
             return Err(Failure::Refused(format!("{name}: the input is empty")));
         }
         let implied = output.map_or(Emit::Text, |output| Emit::named(output).unwrap_or(Format::of(&bytes).into()));
@@ -188,5 +188,5 @@ fn print_divergence(module: &Module) -> String {
 }
 
 fn size(module: &Module, bytes: &[u8]) -> Size {
-    Size { instructions: module.bodies().map(|(_, body)| body.inst_count()).sum(), bytes: bytes.len() }
+    Size { instructions: module.inst_count(), bytes: bytes.len() }
 }

@@ -86,25 +86,26 @@ fn run(args: &Args, registry: Registry) -> Result<(), Failure> {
     tester.check_fails(&wanted)?;
     files::write(&output, &bytes)?;
 
-    let (start, mut tests, mut failure) = (size(&module), 1, None);
+    let (start, mut tests, mut failure) = (module.inst_count(), 1, None);
     let (progress, mut best) = (ProgressBar::new_spinner(), start);
     let reduced = crate::reduce(module, |candidate| {
         let (None, Ok(bytes)) = (&failure, tester.encode(candidate)) else { return false };
         let keep = |ending| if ending == wanted { files::write(&output, &bytes).map(|()| true) } else { Ok(false) };
         let is_kept = tester.test(&bytes).and_then(keep).unwrap_or_else(|error| failure.replace(error).is_some());
-        (tests, best) = (tests + 1, if is_kept { size(candidate) } else { best });
+        (tests, best) = (tests + 1, if is_kept { candidate.inst_count() } else { best });
         progress.set_message(format!("{best} of {start} instructions left after {tests} tests"));
         is_kept
     });
     progress.finish_and_clear();
     failure.map_or(Ok(()), Err)?;
-    writeln!(io::stderr(), "{}: {} of {start} instructions left after {tests} tests", output.display(), size(&reduced))
-        .ok();
+    writeln!(
+        io::stderr(),
+        "{}: {} of {start} instructions left after {tests} tests",
+        output.display(),
+        reduced.inst_count()
+    )
+    .ok();
     Ok(())
-}
-
-fn size(module: &Module) -> usize {
-    module.bodies().map(|(_, body)| body.inst_count()).sum()
 }
 
 impl Tester<'_> {
