@@ -236,9 +236,11 @@ fn an_intrinsic_of_one_s_own_reads_like_any_other() {
     static WARP: IntrinsicInfo =
         IntrinsicInfo::new("warp", "Bends a value.", &[("value", FLOAT)], FLOAT, Effects::PURE)
             .with_indices(&[Index::new("way", IndexKind::Enum(&["in", "out"]))]);
-    static CLASH: IntrinsicInfo = IntrinsicInfo::new("load", "Has a taken name.", &[], FLOAT, Effects::PURE);
+    static CLASH: IntrinsicInfo = IntrinsicInfo::new("loop", "Has a taken name.", &[], FLOAT, Effects::PURE);
+    static TWIN: IntrinsicInfo = IntrinsicInfo::new("warp", "Has the other's name.", &[], FLOAT, Effects::PURE);
     let source = "fn @f() {\n  %0: f32 = warp 2.0 [way=out]\n}\n";
     assert_eq!(print(&parse_with(source, "own.nir", &[&WARP]).unwrap()), source);
     assert_eq!(parse(source, "own.nir").unwrap_err().message(), "unknown op `warp`");
-    assert!(parse_with("", "own.nir", &[&CLASH]).unwrap_err().message().contains("`load` needs a name"));
+    assert!(parse_with("", "own.nir", &[&CLASH]).unwrap_err().message().contains("`loop` needs a name"));
+    assert!(parse_with("", "own.nir", &[&WARP, &TWIN]).unwrap_err().message().contains("`warp` needs a name"));
 }

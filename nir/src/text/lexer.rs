@@ -58,24 +58,13 @@ pub(super) struct Token {
     pub starts_line: bool,
 }
 
-/// The tokens of a source; the last is [`Kind::End`].
-pub(super) fn tokenize(source: &str) -> Parsed<Vec<Token>> {
-    if u32::try_from(source.len()).is_err() {
-        return Err(Span::default().fault("a text must be smaller than 4 GiB"));
-    }
-    let mut lexer = Lexer { source, at: 0 };
-    let mut tokens: Vec<Token> = Vec::with_capacity(source.len() / 4);
-    loop {
-        let starts_line = lexer.skip_blanks() || tokens.is_empty();
-        let start = lexer.at;
-        if start == source.len() {
-            let end = tokens.last().map_or(0, |last| last.span.end);
-            tokens.push(Token { kind: Kind::End, span: Span { start: end, end }, starts_line: true });
-            return Ok(tokens);
-        }
-        let kind = lexer.token()?;
-        tokens.push(Token { kind, span: lexer.since(start), starts_line });
-    }
+/// The tokens of a source up to its first fault, and that fault. The last token is [`Kind::End`].
+pub(super) fn tokenize(source: &str) -> (Vec<Token>, Parsed<()>) {
+    let mut tokens = Vec::new();
+    let outcome = Lexer { source, at: 0 }.tokens(&mut tokens);
+    let end = tokens.last().map_or(0, |last| last.span.end);
+    tokens.push(Token { kind: Kind::End, span: Span { start: end, end }, starts_line: true });
+    (tokens, outcome)
 }
 
 struct Lexer<'s> {
@@ -88,6 +77,22 @@ fn is_name_byte(byte: u8) -> bool {
 }
 
 impl Lexer<'_> {
+    fn tokens(&mut self, tokens: &mut Vec<Token>) -> Parsed<()> {
+        if u32::try_from(self.source.len()).is_err() {
+            return Err(Span::default().fault("a text must be smaller than 4 GiB"));
+        }
+        tokens.reserve(self.source.len() / 4);
+        loop {
+            let starts_line = self.skip_blanks() || tokens.is_empty();
+            let start = self.at;
+            if start == self.source.len() {
+                return Ok(());
+            }
+            let kind = self.token()?;
+            tokens.push(Token { kind, span: self.since(start), starts_line });
+        }
+    }
+
     fn byte(&self, ahead: usize) -> u8 {
         self.source.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
     }

@@ -1,7 +1,8 @@
 //! The type that a literal takes from its place in an instruction.
 //!
 //! The parser applies this rule, and the printer leaves out a constant's type only where the rule
-//! gives it back. So a poor guess here makes text longer, but never wrong.
+//! gives it back. So a poor guess here makes text longer, but never wrong. Old texts rest on every
+//! answer that it gives: it may learn new ops and settle what it left open, and nothing else.
 
 use crate::{
     AluOp, Class, Deref, IntrinsicInfo, Module, Op, Operand, Port, Scalar, Shape, Size, Src, Tex, TexSrc, TypeId, Width,

@@ -20,7 +20,7 @@ pub use print::{print, print_dot, print_function, print_inst, print_with};
 
 use crate::{IntrinsicInfo, Module};
 
-/// The version of the format, which a text may state on its first line.
+/// The newest version of the format that can be read. A text that states none is of version 1.
 pub const VERSION: u32 = 1;
 
 /// Reads a module and validates it. `file_name` appears only in errors.

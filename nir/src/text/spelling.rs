@@ -2,7 +2,7 @@
 
 use bitflags::Flags;
 
-use crate::{Class, Dim, Image, ImageUsage, Index, IndexKind, Known, Scalar, Shape};
+use crate::{Class, Dim, Image, ImageUsage, Intrinsic, Known, Op, Scalar, Shape};
 
 /// Stands for a variable that a debug node names, but that has been removed.
 pub(super) const REMOVED_VARIABLE: &str = "removed-var";
@@ -73,11 +73,19 @@ pub(super) fn type_words() -> impl Iterator<Item = String> {
     shapes.chain(Dim::ALL.iter().copied().flat_map(kinds)).chain(TYPE_WORDS.map(String::from))
 }
 
-/// Whether a word has a meaning of its own where an argument is expected.
+/// Whether a word has a meaning of its own where an argument is expected. Old texts may use any
+/// other word there, so a later type needs a spelling such as `word<..>`, which they cannot hold.
 pub(super) fn is_reserved_arg(word: &str) -> bool {
     matches!(word, "true" | "false" | "undef" | "zero" | "word" | "const" | "_" | REMOVED_VARIABLE | REMOVED_FUNCTION)
         || is_type_word(word)
 }
+
+/// The attributes whose misspellings are refused. An old text may hold a key that is close to a
+/// later attribute, so this never grows.
+const GUARDED_KEYS: &[&str] = {
+    assert!(Known::SystemValues as usize == 52, "a new attribute goes at the end of its table");
+    Known::NAMES.split_at(53).0
+};
 
 /// The known attribute that an unknown key is one slip away from. Such a key must be quoted.
 pub(super) fn misspelt_key(key: &str) -> Option<&'static str> {
@@ -87,7 +95,7 @@ pub(super) fn misspelt_key(key: &str) -> Option<&'static str> {
         known.len().abs_diff(key.len()) <= 1 && shares_an_end(known) && strsim::osa_distance(known, key) == 1
     };
     let is_plausible = key.len() >= 5 && key.starts_with(char::is_lowercase);
-    Known::NAMES.iter().copied().find(|known| is_plausible && is_near(known))
+    GUARDED_KEYS.iter().copied().find(|known| is_plausible && is_near(known))
 }
 
 /// The word of each single bit in a set of flags: its constant's name in lower case.
@@ -143,11 +151,8 @@ fn spell_float(scalar: Scalar, bits: u64) -> String {
     }
 }
 
-/// Whether a key in the brackets of an op with these indices would be taken for one, or for a slip
-/// in writing one. Such an attribute must be quoted.
-pub(super) fn looks_like_index(key: &str, indices: &[Index]) -> bool {
-    let is_near = |index: &Index| key.len() < 40 && strsim::osa_distance(index.name, key) <= index.name.len() / 4;
-    // `[volatile]` is meant as `[access=volatile]`, and would otherwise do nothing.
-    let is_flag = |index: &Index| matches!(index.kind, IndexKind::Flags(words) if words.contains(&key));
-    indices.iter().any(|index| is_near(index) || is_flag(index))
+/// Whether a bare key in this op's brackets is an index. Its attributes are quoted, so that it can
+/// gain an index of any name.
+pub(super) fn keys_are_indices(op: Op) -> bool {
+    matches!(op, Op::Tex(_) | Op::Intrinsic(_)) && !matches!(op, Op::Intrinsic(Intrinsic::Opaque(_)))
 }

@@ -20,6 +20,12 @@ pub(super) struct Param<'s> {
     pub span: Span,
 }
 
+impl Param<'_> {
+    fn is_bare(&self) -> bool {
+        self.data == InstData::new(Op::Param, self.data.ty) && self.note == Note::default()
+    }
+}
+
 /// What a function's body needs of its header.
 pub(super) struct Header<'s> {
     pub id: FuncId,
@@ -43,6 +49,9 @@ impl<'s> Parser<'s> {
         let name = self.name(Sigil::Global)?;
         self.expect("(")?;
         let params = self.list(")", Self::param)?;
+        if is_extern && let Some(param) = params.iter().find(|param| !param.is_bare()) {
+            return Err(param.span.fault("a parameter of an `extern` function has only a name and a type"));
+        }
         self.module[id].exported = exported;
         self.module[id].params = params.iter().map(|param| param.data.ty).collect();
         self.module[id].result = if self.eat("->") { self.ty()? } else { TypeId::VOID };

@@ -7,7 +7,7 @@ use super::operands::Written;
 use super::{Item, Parser};
 use crate::text::error::{Fault, Parsed, Span, shorten};
 use crate::text::lexer::{Kind, Sigil, is_word};
-use crate::text::spelling::looks_like_index;
+use crate::text::spelling::keys_are_indices;
 use crate::{
     AluOp, Arg, Body, Deref, Effects, Flags, IndexKind, InstData, Intrinsic, IntrinsicInfo, Memory, Module, Op, Src,
     Swizzle, Tex, TexOp, TexSrc, Traits, TypeError, TypeId,
@@ -17,6 +17,7 @@ use crate::{
 const IRREGULAR: [&str; 4] = ["tex", "call", "opaque", "phi"];
 
 /// Registers the intrinsics, and gives every op that is written as its name and a list of sources.
+/// A custom intrinsic hides a built-in op of its name, which may be younger than the text.
 pub(super) fn ops_by_name(module: &mut Module, custom: &[&'static IntrinsicInfo]) -> Parsed<FxHashMap<String, Op>> {
     for info in custom {
         module.register_intrinsic(info);
@@ -26,7 +27,8 @@ pub(super) fn ops_by_name(module: &mut Module, custom: &[&'static IntrinsicInfo]
     let mut ops = FxHashMap::default();
     for op in alu.chain(derefs).chain([Op::ParallelCopy]).chain(module.intrinsics().map(Op::Intrinsic)) {
         let name = op.name(module);
-        if !is_word(&name) || ops.contains_key(&name) || statement_words().chain(IRREGULAR).any(|word| word == name) {
+        let is_taken = matches!(ops.get(&name), Some(Op::Intrinsic(Intrinsic::Custom(_))));
+        if !is_word(&name) || is_taken || statement_words().chain(IRREGULAR).any(|word| word == name) {
             return Err(Span::default().fault(format!("the intrinsic `{name}` needs a name that is one unused word")));
         }
         ops.insert(name, op);
@@ -220,9 +222,12 @@ impl<'s> Parser<'s> {
                 parser.take();
                 parser.expect("=")?;
                 data.indices[at] = parser.index_value(indices[at].kind)?;
-            } else if parser.kind() == Kind::Word && looks_like_index(key.text, indices) {
+            } else if parser.kind() == Kind::Word && keys_are_indices(data.op) {
                 let names: Vec<&str> = indices.iter().map(|index| index.name).collect();
-                return Err(parser.expected_among("an index of this op, or an attribute in quotes", &names));
+                return Err(match names[..] {
+                    [] => parser.expected("an attribute in quotes").help("this op has no indices"),
+                    _ => parser.expected_among("an index of this op, or an attribute in quotes", &names),
+                });
             } else {
                 attrs.push(parser.attr()?);
             }

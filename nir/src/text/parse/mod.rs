@@ -56,9 +56,10 @@ struct Parser<'s> {
 
 pub(super) fn module(source: &str, intrinsics: &[&'static IntrinsicInfo]) -> Parsed<Module> {
     let mut module = Module::new();
+    let (tokens, stray) = tokenize(source);
     let mut parser = Parser {
         source,
-        tokens: tokenize(source)?,
+        tokens,
         at: 0,
         depth: 0,
         ops: inst::ops_by_name(&mut module, intrinsics)?,
@@ -68,6 +69,9 @@ pub(super) fn module(source: &str, intrinsics: &[&'static IntrinsicInfo]) -> Par
         places: FxHashMap::default(),
         inst_places: Vec::new(),
     };
+    // A later version may have tokens that this one lacks.
+    parser.version()?;
+    stray?;
     let outline = parser.outline()?;
     parser.declarations(&outline)?;
     crate::validate(&parser.module).map_err(|error| parser.place_of(&error).fault(error.rule()))?;

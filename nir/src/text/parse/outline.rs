@@ -26,7 +26,6 @@ pub(super) struct Outline<'s> {
 
 impl<'s> Parser<'s> {
     pub(super) fn outline(&mut self) -> Parsed<Outline<'s>> {
-        self.version()?;
         let mut outline = Outline::default();
         while self.kind() != Kind::End {
             self.declare(&mut outline)?;
@@ -35,13 +34,13 @@ impl<'s> Parser<'s> {
         Ok(outline)
     }
 
-    fn version(&mut self) -> Parsed<()> {
+    pub(super) fn version(&mut self) -> Parsed<()> {
         if !self.eat("version") {
             return Ok(());
         }
         let span = self.span();
         match self.unsigned()? {
-            VERSION => self.expect_line_end(),
+            1..=VERSION => self.expect_line_end(),
             other => Err(span.fault(format!("the text is of version {other}, but only version {VERSION} can be read"))),
         }
     }
@@ -104,9 +103,11 @@ impl<'s> Parser<'s> {
         self.items.insert(name.text, item).map_or(Ok(()), |_| Err(defined_twice(name)))
     }
 
-    /// A declaration ends where, outside all brackets, a word opens a line or follows a `}`.
+    /// A declaration ends where, outside all brackets, a word follows a `}`, or opens a line after
+    /// one that was not left open.
     fn at_declaration_end(&self) -> bool {
-        let is_apart = self.ahead(0).starts_line || &self.source[self.tokens[self.at - 1].span.range()] == "}";
+        let last = &self.source[self.tokens[self.at - 1].span.range()];
+        let is_apart = last == "}" || (self.ahead(0).starts_line && !matches!(last, "," | "<"));
         self.kind() == Kind::End || (self.kind() == Kind::Word && is_apart)
     }
 

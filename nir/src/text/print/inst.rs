@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Printer;
 use super::code::Layout;
 use crate::text::literal::{Literal, Setting};
-use crate::text::spelling::{flag_words, looks_like_index};
+use crate::text::spelling::{flag_words, keys_are_indices};
 use crate::{
     Arg, Class, ConstKind, Effects, Flags, IndexKind, InstData, InstId, Intrinsic, Memory, Op, OpaqueId, Src, Swizzle,
     TypeId, Value,
@@ -178,7 +178,7 @@ impl Printer<'_> {
         }
         for attr in module[data.attrs].iter() {
             self.push(std::mem::replace(&mut before, ", "));
-            self.attr(attr, looks_like_index(module.key_name(attr.key), indices));
+            self.attr(attr, keys_are_indices(data.op));
         }
         self.push(if before == ", " { "]" } else { "" });
     }
