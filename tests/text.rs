@@ -74,7 +74,7 @@ fn a_byte_order_mark_and_carriage_returns_change_nothing() {
         let windows = format!("\u{feff}{}", source.replace('\n', "\r\n"));
         assert_eq!(print(&parse(&windows, &name).unwrap()), print(&parse(&source, &name).unwrap()));
     }
-    assert_eq!(print(&parse("", "empty.nir").unwrap()), "");
+    assert_eq!(print(&parse("", "empty.nir").unwrap()), "version 1\n");
 }
 
 /// A repeatable stream of numbers.

@@ -23,7 +23,8 @@ impl Printer<'_> {
         sections.push(self.aside(Self::sites));
         sections.insert(constants_at, self.aside(Self::long_constants));
         sections.retain(|section| !section.is_empty());
-        self.out = sections.join("\n");
+        // The tools refuse an empty file, which is more often the trace of a failed build step.
+        self.out = if sections.is_empty() { "version 1\n".to_owned() } else { sections.join("\n") };
     }
 
     fn module_attrs(&mut self) {
