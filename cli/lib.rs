@@ -44,5 +44,6 @@ pub use {nir, nir_passes as passes, nir_spirv as spirv};
 #[doc = include_str!("../docs/builder.md")]
 #[doc = include_str!("../docs/rules.md")]
 #[doc = include_str!("../docs/specialization.md")]
+#[doc = include_str!("../docs/adding-a-target.md")]
 #[cfg_attr(feature = "wgsl", doc = include_str!("../docs/embedding.md"))]
 struct Manual;

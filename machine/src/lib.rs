@@ -54,7 +54,3 @@ pub use target::Target;
 pub mod r600 {
     pub use crate::targets::r600::{AluWord, ClauseHeader};
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/adding-a-target.md")]
-struct AddingATarget;
