@@ -14,15 +14,25 @@ use crate::{Error, Optimizer};
 pub struct Check {
     /// How the two modules compare; with a culprit, right after that pass.
     pub verdict: Verdict,
-    /// The first pass that changed a result, and what it worked on. `None` if no pass did, though
+    /// The first pass that changed a result. `None` if no pass did, though
     /// the results may still differ through the writer.
-    pub culprit: Option<(&'static str, String)>,
+    pub culprit: Option<Culprit>,
+}
+
+/// The run of a pass that changed a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Culprit {
+    /// The name of the pass.
+    pub pass: &'static str,
+    /// What it worked on.
+    pub unit: String,
 }
 
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.verdict, &self.culprit) {
-            (Verdict::Different(difference), Some((pass, unit))) => {
+            (Verdict::Different(difference), Some(Culprit { pass, unit })) => {
                 write!(f, "different: after pass `{pass}` on {unit}, {difference}")
             }
             (Verdict::Different(difference), None) => write!(f, "different: after writing the output, {difference}"),
@@ -69,7 +79,7 @@ impl Optimizer {
         let original = &mut original.clone();
         self.edits.apply(original)?;
         let mut options = CompareOptions::default();
-        options.exact_floats = self.settings.strict_float;
+        options.strict_float = self.settings.strict_float;
         let verdict = compare(original, optimized, &options);
         let Verdict::Different(Difference { seed, .. }) = verdict else { return Ok(Check { verdict, culprit: None }) };
 
@@ -81,9 +91,10 @@ impl Optimizer {
         let replay = replay.and_then(|_| self.prepare.run_with(&mut module, self.settings, &mut [&mut each]));
         let Err(error) = replay else { return Ok(Check { verdict, culprit: None }) };
         match error.cause.downcast_ref() {
-            Some(Changed(difference)) => {
-                Ok(Check { verdict: Verdict::Different(difference.clone()), culprit: Some((error.pass, error.unit)) })
-            }
+            Some(Changed(difference)) => Ok(Check {
+                verdict: Verdict::Different(difference.clone()),
+                culprit: Some(Culprit { pass: error.pass, unit: error.unit }),
+            }),
             None => Err(error.into()),
         }
     }

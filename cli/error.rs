@@ -13,6 +13,7 @@ pub enum Error {
     #[error(transparent)]
     Pipeline(#[from] PipelineError),
     /// The input is in no known format.
+    #[non_exhaustive]
     #[error("the input is neither SPIR-V nor UTF-8 text (at byte {offset})")]
     UnknownFormat {
         /// The first byte that is not UTF-8.

@@ -19,6 +19,8 @@
 //! | --- | --- |
 //! | `tools` | the command line |
 //! | `wgsl` | WGSL input, through naga |
+//!
+//! No type of naga or clap shows in the API.
 
 mod check;
 mod error;
@@ -29,7 +31,7 @@ pub mod tool;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
-pub use check::Check;
+pub use check::{Check, Culprit};
 pub use error::Error;
 pub use optimizer::{Format, Optimizer, Options, optimize};
 pub use reduce::reduce;

@@ -80,7 +80,7 @@ impl Options {
     /// Whether the passes prefer smaller code to faster code.
     #[must_use]
     pub fn prefer_size(mut self, on: bool) -> Self {
-        self.settings.for_size = on;
+        self.settings.prefer_size = on;
         self
     }
 

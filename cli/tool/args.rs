@@ -51,7 +51,7 @@ pub(super) struct Args {
     passes: Vec<String>,
     /// Make the passes prefer small code to fast code, as -Os does
     #[arg(long, help_heading = "Passes")]
-    pub for_size: bool,
+    pub prefer_size: bool,
     /// Allow only the rewrites that keep every bit of a float result
     #[arg(long, help_heading = "Passes")]
     pub strict_float: bool,
@@ -143,7 +143,7 @@ impl Args {
         let passes = parts.chain(self.strip_unused_interface.then_some("strip-unused-interface"));
         let passes = passes.collect::<Vec<_>>().join(",");
         let frozen = self.spec.iter().fold(Specialization::new(), |frozen, &(id, value)| frozen.with(id, value));
-        let options = Options::with_passes(passes).prefer_size(self.for_size).strict_float(self.strict_float);
+        let options = Options::with_passes(passes).prefer_size(self.prefer_size).strict_float(self.strict_float);
         self.spirv_opt.extend(options, frozen.freeze_rest(self.freeze_spec_const))
     }
 

@@ -54,7 +54,7 @@ impl Job<'_> {
         words.extend(args.skip_pass.iter().map(|pass| format!("--skip-pass={pass}")));
         words.extend(args.bisect_limit.map(|limit| format!("--bisect-limit={limit}")));
         let flags = [
-            (args.for_size, "--for-size"),
+            (args.prefer_size, "--prefer-size"),
             (args.strict_float, "--strict-float"),
             (args.check, "--check"),
             (format == Emit::Spirv, "--emit=spirv"),

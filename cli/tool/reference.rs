@@ -146,6 +146,7 @@ fn pipeline(named: &NamedPipeline) -> Entry {
 }
 
 /// The file name and the Markdown of each reference page: ALU ops, intrinsics, texture ops, attributes and passes.
+#[doc(hidden)]
 pub fn reference_pages(registry: &Registry) -> Vec<(&'static str, String)> {
     const NOTICE: &str = "<!-- Generated from the tables by `UPDATE_REFERENCE=1 cargo test --test reference`. -->";
     let section = |entry: &Entry| format!("\n### `{}` ({})\n\n{}", entry.name, entry.kind, entry.body());

@@ -82,7 +82,7 @@ impl Writer<'_> {
     }
 
     fn builtin(&self, attrs: AttrsId) -> Option<&str> {
-        if let &[Arg::Word(word)] = self.module[attrs].get(Known::BuiltIn)? { Some(&self.module[word]) } else { None }
+        if let &[Arg::Word(word)] = self.module[attrs].get(Known::Builtin)? { Some(&self.module[word]) } else { None }
     }
 
     fn ty(&mut self, ty: TypeId) -> Json {

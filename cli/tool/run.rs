@@ -104,7 +104,7 @@ fn run(args: &Args, module: &Module) -> Result<(), Failure> {
 
 fn compare(args: &Args, before: &Module, after: &Module) -> Result<(), Failure> {
     let mut options = CompareOptions::default();
-    (options.seeds, options.exact_floats, options.step_limit) = (0..args.seeds, args.strict_float, args.steps);
+    (options.seeds, options.strict_float, options.step_limit) = (0..args.seeds, args.strict_float, args.steps);
     let verdict = interpret::compare(before, after, &options);
     if let Verdict::Different(_) = verdict {
         return Err(Failure::Different(verdict.to_string()));

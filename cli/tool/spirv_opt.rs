@@ -219,7 +219,7 @@ fn translate_flag(flag: &str, ours: &mut Vec<OsString>) -> Result<(), Failure> {
     let is_well_formed = value.is_none_or(|value| TUNABLE.contains(&name) && value.parse::<f64>().is_ok());
     match flag {
         "-O" | "--O" => ours.push("--passes=O".into()),
-        "-Os" | "--Os" => ours.extend(["--passes=Os".into(), "--for-size".into()]),
+        "-Os" | "--Os" => ours.extend(["--passes=Os".into(), "--prefer-size".into()]),
         "-O0" => ours.push("--passes=".into()),
         _ if flag.starts_with("-O") => {
             return Err(Failure::usage(format!("there is no `{flag}`; the forms are -O, -Os, -O0 and -Oconfig=FILE")));

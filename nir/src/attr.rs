@@ -2,10 +2,8 @@
 
 use std::ops::Index;
 
-use smallvec::SmallVec;
-
 use crate::macros::{handle, keywords};
-use crate::{Access, DebugId, FuncId, Module, Symbol, TypeId, Value};
+use crate::{Access, DebugId, FuncId, List, Module, Symbol, TypeId, Value};
 
 keywords! {
     /// The attributes that the IR itself knows. Any other is [`Key::Other`], and is carried unread.
@@ -21,7 +19,7 @@ keywords! {
         /// The constant buffer by which `load_uniform` reads a variable: a number.
         Bank = "bank",
         /// The system value that this stands for: a word such as `FragCoord`.
-        BuiltIn = "builtin",
+        Builtin = "builtin",
         /// How a fragment input varies: the word of an `Interpolation`.
         Interpolation = "interpolation",
         /// Interpolated within the covered part of the pixel.
@@ -122,6 +120,7 @@ keywords! {
 
 /// The name of an [`Attr`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Key {
     /// One that the IR knows.
     Known(Known),
@@ -166,7 +165,7 @@ pub struct Attr {
     /// Its name.
     pub key: Key,
     /// Empty for a flag.
-    pub args: SmallVec<[Arg; 1]>,
+    pub args: List<Arg>,
 }
 
 impl Attr {
@@ -201,7 +200,7 @@ pub struct Attrs {
 
 impl Attrs {
     /// Each attribute.
-    pub fn iter(&self) -> std::slice::Iter<'_, Attr> {
+    pub fn iter(&self) -> impl Iterator<Item = &Attr> + Clone {
         self.list.iter()
     }
 
@@ -283,7 +282,7 @@ impl Module {
             (Key::Known(Known::Coherent), _) => Access::COHERENT,
             (Key::Known(Known::ReadOnly), _) => Access::READ_ONLY,
             (Key::Known(Known::Restrict), _) => Access::RESTRICT,
-            (Key::Known(Known::BuiltIn), &[Arg::Word(word)]) if changes(word) => Access::VOLATILE,
+            (Key::Known(Known::Builtin), &[Arg::Word(word)]) if changes(word) => Access::VOLATILE,
             _ => Access::empty(),
         }
     }

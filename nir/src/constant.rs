@@ -2,10 +2,8 @@
 
 use std::ops::Index;
 
-use smallvec::SmallVec;
-
 use crate::macros::handle;
-use crate::{AttrsId, InstData, Lanes, Module, Scalar, Src, Symbol, TypeId, Value};
+use crate::{AttrsId, InstData, Lanes, List, Module, Scalar, Src, Symbol, TypeId, Value};
 
 handle! {
     /// A constant of a [`Module`]. Equal constants have equal handles.
@@ -29,7 +27,7 @@ pub enum ConstKind {
     /// A scalar's bits, zero-extended.
     Scalar(u64),
     /// Each lane, column, element or member: a constant or undefined.
-    Composite(SmallVec<[Value; 4]>),
+    Composite(List<Value>),
     /// All zeros, of a type that is not numeric. It takes no room however long an array is.
     Zero,
 }

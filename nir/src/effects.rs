@@ -7,7 +7,7 @@ use crate::{AluOp, Body, Deref, Index, InstId, Intrinsic, Known, Mode, Module, O
 bitflags! {
     /// What may be done to an instruction, and what it does besides touching memory.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// It may be removed if its result is unused.
         const ELIMINATE = 1;
         /// Its result depends on its sources alone, so it may move or merge with an equal one.
@@ -22,7 +22,7 @@ bitflags! {
 
     /// Classes of memory. Two accesses in different classes never overlap.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Memory: u8 {
+    pub struct Memory: u16 {
         /// In a table row, whatever the first source points to.
         const POINTEE = 1;
         /// Functions' locals.

@@ -119,9 +119,7 @@ pub struct InstData {
     pub ty: TypeId,
     /// Its marks.
     pub flags: Flags,
-    /// The constant indices of an intrinsic or texture instruction, in the order of its row;
-    /// 0 where it has none.
-    pub indices: [u32; Self::MAX_INDICES],
+    pub(crate) indices: [u32; Self::MAX_INDICES],
     /// Any further attributes. They may change what an ALU op computes, so no pass rewrites one
     /// that has some.
     pub attrs: AttrsId,
@@ -136,9 +134,22 @@ impl InstData {
         Self { op: op.into(), ty, flags: Flags::empty(), indices: [0; Self::MAX_INDICES], attrs: AttrsId::NONE }
     }
 
+    /// The constant indices of an intrinsic or texture instruction, in the order of its row, and 0 after those.
+    /// [`Self::index`] finds one by its name.
+    #[inline]
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    /// As [`Self::indices`], to set them.
+    #[inline]
+    pub fn indices_mut(&mut self) -> &mut [u32] {
+        &mut self.indices
+    }
+
     /// Whether any of its indices is not 0.
     #[inline]
-    pub(crate) fn has_indices(&self) -> bool {
+    pub fn has_indices(&self) -> bool {
         self.indices != [0; Self::MAX_INDICES]
     }
 

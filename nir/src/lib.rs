@@ -3,6 +3,37 @@
 //! A [`Module`] owns types, constants, variables and functions. A function's [`Body`] is a tree of
 //! constructs over blocks of instructions, and each op is one row of a table: [`AluOp`],
 //! [`Intrinsic`] or [`TexOp`].
+//!
+//! ```
+//! use nir::{AluOp, Mode, Module, Stage, TypeId};
+//!
+//! let mut module = Module::new();
+//! let x = module.add_varying("x", Mode::Input, TypeId::F32, 0);
+//! let y = module.add_varying("y", Mode::Output, TypeId::F32, 0);
+//! let main = module.add_entry("main", Stage::Fragment);
+//! module.build(main, |b, _| {
+//!     let value = b.load(x)?;
+//!     let doubled = b.alu(AluOp::Fmul, (value, 2.0))?;
+//!     b.store(y, doubled)
+//! })?;
+//! assert!(nir::text::print(&module).contains("%1: f32 = fmul %0, 2.0"));
+//! # Ok::<(), nir::BuildError>(())
+//! ```
+//!
+//! | To | Start at |
+//! | --- | --- |
+//! | write a front end | [`Builder`], [`validate()`] |
+//! | write a pass or a back end | [`Body`], [`Effects`], [`Dominance`], [`Nesting`], [`Liveness`] |
+//! | read and print text | [`text`] |
+//! | run a shader, or compare two | [`interpret`] |
+//! | describe a shader's interface | [`reflect`] |
+//!
+//! # Other crates in the API
+//!
+//! [`FuncId`], [`VarId`], [`InstId`], [`BlockId`] and [`ConstructId`] are keys of [`slotmap`] 1, which is
+//! re-exported, so that its `SecondaryMap` serves as a side table. The sets of bits, such as [`Flags`] and
+//! [`Traits`], are types of `bitflags` 2. The number inside a handle, and a variant's place in its enum, may differ
+//! from one release to the next.
 
 mod analysis;
 mod attr;
@@ -14,6 +45,7 @@ mod effects;
 mod function;
 mod inst;
 pub mod interpret;
+mod list;
 mod macros;
 mod module;
 mod opaque;
@@ -35,9 +67,11 @@ pub use debug::{DebugId, DebugNode, Location, LocationId, Note};
 pub use effects::{Access, Effects, Memory, Origin, Traits};
 pub use function::{Entry, FuncId, Function, Stage};
 pub use inst::{Flags, InstData, InstId, Jump, Op};
+pub use list::{List, ListIter};
 pub use module::{Module, Symbol};
 pub use opaque::{Opaque, OpaqueId};
 pub use ops::*;
+pub use slotmap;
 pub use substitute::Substitute;
 pub use types::{
     Array, Aspect, Class, Dim, Image, ImageUsage, Length, Member, Pointer, Scalar, Shape, Struct, StructId, Type,

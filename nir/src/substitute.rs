@@ -15,6 +15,7 @@ use crate::{
 
 /// What becomes of a specialization constant in [`Module::substitute_specs`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Substitute {
     /// Nothing.
     Keep,

@@ -97,7 +97,7 @@ impl Layouts {
     }
 
     /// Whether the lanes of a scalar or vector lie side by side, as those of a row-major column do not.
-    pub fn is_contiguous(&self, module: &Module, laid: Laid) -> bool {
+    pub(crate) fn is_contiguous(&self, module: &Module, laid: Laid) -> bool {
         let is_dense = |scalar| self.element(module, laid, 1).1 == Self::scalar_size(scalar);
         laid.ty.column().is_some_and(|shape| shape.is_scalar() || is_dense(shape.scalar()))
     }

@@ -2,6 +2,31 @@
 //!
 //! A [`Pass`] is a plain function with a name. A [`Registry`] knows passes by name and turns text such as
 //! `inline,fixpoint(cse,dce)` into a [`Pipeline`], which runs them on a module while [`Listener`]s watch.
+//!
+//! ```
+//! use nir_passes::{Outcome, Pass, Preserved, Registry, Settings};
+//!
+//! let make_exact = Pass::function("make-exact", "Forbids inexact rewrites of all arithmetic.", |body, _| {
+//!     let mut loose = body.all_insts();
+//!     loose.retain(|&inst| matches!(body[inst].op, nir::Op::Alu(_)) && !body[inst].flags.contains(nir::Flags::EXACT));
+//!     loose.iter().for_each(|&inst| body.set_data(inst, body[inst].with_flags(nir::Flags::EXACT)));
+//!     Ok(Outcome::changed_if(!loose.is_empty(), Preserved::ALL))
+//! });
+//! let source = "
+//!     export fn @f(%x: f32) -> f32 {
+//!       %unused = sqrt %x
+//!       %square = fmul %x, %x
+//!       return %square
+//!     }";
+//! let mut module = nir::text::parse(source, "f.nir")?;
+//! Registry::new().with_pass(make_exact).parse("dce,make-exact")?.run(&mut module, Settings::default())?;
+//! let expected = "export fn @f(%x: f32) -> f32 {\n  %square: f32 = fmul.exact %x, %x\n  return %square\n}\n";
+//! assert_eq!(nir::text::print(&module), expected);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Beside [`nir`], two crates show in the API: [`Preserved`] is a type of `bitflags` 2, and the feature `snapshot`
+//! keeps its files as `insta` 1 does.
 
 pub mod attributes;
 mod builtin;

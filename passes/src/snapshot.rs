@@ -5,7 +5,7 @@
 //! | Line | Meaning |
 //! | --- | --- |
 //! | `// passes: cse,dce` | the pipeline; required |
-//! | `// settings: strict-float, for-size` | any [`Settings`] to switch on |
+//! | `// settings: strict-float, prefer-size` | any [`Settings`] to switch on |
 //! | `// expect: changed` | the test fails unless some pass changes something |
 //! | `// expect: unchanged` | the test fails if any pass changes anything |
 //! | `// expect: error` | the test fails unless parsing or a pass fails; the error is the snapshot |
@@ -48,16 +48,34 @@ macro_rules! assert_fixtures {
 /// Why a fixture has no output to compare.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum FixtureError {
+    /// It has no `passes:` line.
     #[error("no leading comment names the pipeline, as in `// passes: dce`")]
     NoPasses,
+    /// A leading comment has a word that means nothing.
+    #[non_exhaustive]
     #[error("`{value}` is not known after `{key}:`")]
-    Header { key: &'static str, value: String },
+    Header {
+        /// What stands before the colon.
+        key: &'static str,
+        /// The word.
+        value: String,
+    },
+    /// Parsing or a pass failed with this message, and the fixture expects nothing.
     #[error("{0}")]
     Failed(String),
+    /// Its `expect:` line is not met.
+    #[non_exhaustive]
     #[error("it expects `{expected}`, but the result is `{found}`:\n{output}")]
-    Unexpected { expected: &'static str, found: &'static str, output: String },
+    Unexpected {
+        /// What that line says.
+        expected: &'static str,
+        /// What happened.
+        found: &'static str,
+        /// The printed result, or the error.
+        output: String,
+    },
+    /// The printed result is refused with this message.
     #[error("the printed result does not parse back: {0}")]
     Unreadable(String),
 }
@@ -86,7 +104,7 @@ impl<'a> Header<'a> {
                     for word in words.split(',').map(str::trim) {
                         match word {
                             "strict-float" => header.settings.strict_float = true,
-                            "for-size" => header.settings.for_size = true,
+                            "prefer-size" => header.settings.prefer_size = true,
                             _ => return Err(unknown("settings", word)),
                         }
                     }

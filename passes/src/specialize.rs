@@ -26,14 +26,25 @@ pub enum SpecValue {
 /// Why a module was not specialized.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum SpecializeError {
+    /// This text is no [`SpecValue`].
     #[error("`{0}` is not `true`, `false` or a number")]
     NotAValue(String),
+    /// A constant's type cannot hold the value that it is given.
+    #[non_exhaustive]
     #[error("{value} does not fit specialization constant {id}, of type {ty}")]
-    DoesNotFit { id: u32, value: SpecValue, ty: String },
+    DoesNotFit {
+        /// The constant's id.
+        id: u32,
+        /// The value.
+        value: SpecValue,
+        /// Its type.
+        ty: String,
+    },
+    /// An array would have this length, which is not positive or is too large.
     #[error("with these specialization constants an array would have {0} elements")]
     Length(i128),
+    /// The code names more elements than an array now has.
     #[error("with these specialization constants the module is invalid: {0}")]
     Invalid(#[from] ValidateError),
 }
@@ -117,7 +128,7 @@ impl Specialization {
         let sizes_arrays = check_lengths(module, &frozen)?;
         defaults.into_iter().for_each(|(spec, default)| module.set_spec_default(spec, default));
         let substitute = |spec: SpecId| match frozen[spec.index()] {
-            Some(value) if module[module[spec].attrs].has(Known::BuiltIn) => Substitute::ReplaceUses(value),
+            Some(value) if module[module[spec].attrs].has(Known::Builtin) => Substitute::ReplaceUses(value),
             Some(value) => Substitute::Replace(value),
             None => Substitute::Keep,
         };

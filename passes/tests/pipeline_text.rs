@@ -7,7 +7,7 @@ const OPTIONS: &[PassOption] =
     &[PassOption::number("max", 4, ""), PassOption::flag("all", ""), PassOption::text("label", "none", "")];
 
 fn tell_options(cx: &mut ModuleContext) -> PassResult {
-    Err(PassError::new(format!("{} {} {}", cx.option("max"), cx.flag("all"), cx.text("label"))))
+    Err(PassError::new(format!("{} {} {}", cx.number("max"), cx.flag("all"), cx.text("label"))))
 }
 
 fn registry() -> Registry {

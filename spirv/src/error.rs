@@ -10,6 +10,7 @@ pub enum ReadError {
     #[error("not SPIR-V: {0}")]
     NotSpirv(&'static str),
     /// The header names a version that the reader does not know.
+    #[non_exhaustive]
     #[error("SPIR-V {major}.{minor} is not supported; 1.0 to 1.6 are")]
     Version {
         /// The number before the dot.
@@ -18,6 +19,7 @@ pub enum ReadError {
         minor: u8,
     },
     /// The grammar lacks an opcode, so its ids cannot be told from its literals.
+    #[non_exhaustive]
     #[error("word {word}: unknown opcode {opcode}")]
     UnknownOpcode {
         /// The offset of the instruction.
@@ -26,6 +28,7 @@ pub enum ReadError {
         opcode: u32,
     },
     /// An instruction breaks a rule of SPIR-V, exceeds a limit, or is not for shaders.
+    #[non_exhaustive]
     #[error("word {word}: {place}: {problem}")]
     Instruction {
         /// The offset of the instruction.
@@ -45,6 +48,7 @@ pub enum ReadError {
 #[non_exhaustive]
 pub enum WriteError {
     /// The IR needs the `prepare` pipeline first.
+    #[non_exhaustive]
     #[error("{place}: {what} cannot be written as SPIR-V; run the `prepare` pipeline first")]
     NotPrepared {
         /// The function.
@@ -53,12 +57,14 @@ pub enum WriteError {
         what: &'static str,
     },
     /// Functions call each other in a cycle.
+    #[non_exhaustive]
     #[error("SPIR-V does not allow recursion: {}", chain(.cycle))]
     Recursion {
         /// The functions' names, the first again at the end.
         cycle: Vec<String>,
     },
     /// SPIR-V has no way to say something.
+    #[non_exhaustive]
     #[error("{place}: {problem}")]
     Unsupported {
         /// The function, or `module`.

@@ -224,8 +224,8 @@ impl Generator<'_, '_> {
             let scalar = match port.width {
                 Width::Shared => shared?,
                 Width::Free if op == Refract => shared?,
-                Width::Free => alike(self, port)?,
                 Width::Fixed(bits) => Scalar::new(port.class, bits)?,
+                _ => alike(self, port)?,
             };
             Shape::vector(scalar, if let Size::Fixed(lanes) = port.size { lanes } else { lanes })
         };

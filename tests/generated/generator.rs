@@ -115,7 +115,7 @@ fn structure(module: &mut Module, members: Vec<Member>, attrs: AttrsId) -> TypeI
 
 fn strided_array(module: &mut Module, element: TypeId, length: Length, stride: u32) -> TypeId {
     let attrs = module.intern_attrs([number(Known::Stride, stride)]);
-    module.intern_type(Type::Array(Array { element, length, attrs }))
+    module.intern_type(Type::Array(Array::new(element, length, attrs)))
 }
 
 /// A struct whose members each have 64 bytes, which suits any layout rule.
@@ -183,7 +183,7 @@ fn declare(module: &mut Module, rng: &mut Rng) -> Program {
             let attrs = [binding(at), vec![Attr::new(Known::Aliased, [])]].concat();
             program.buffers.push(variable(module, name, Mode::Storage, block, attrs));
         }
-        let builtin = Attr::new(Known::BuiltIn, [Arg::Word(module.symbol("LocalInvocationIndex"))]);
+        let builtin = Attr::new(Known::Builtin, [Arg::Word(module.symbol("LocalInvocationIndex"))]);
         program.index = Some(variable(module, "index", Mode::Input, TypeId::U32, vec![builtin]));
         let slots = module.array_type(TypeId::U32, GROUP_SIZE);
         program.shared = Some(variable(module, "shared", Mode::Workgroup, slots, Vec::new()));

@@ -51,9 +51,9 @@ fn for_all_programs(property: impl Fn(&Module, u64) -> Finding) {
 }
 
 /// Two inputs for each program. The odd one makes the buffers alias.
-fn is_same(before: &Module, after: &Module, seed: u64, exact_floats: bool) -> Finding {
+fn is_same(before: &Module, after: &Module, seed: u64, strict_float: bool) -> Finding {
     let mut options = CompareOptions::default();
-    (options.seeds, options.exact_floats) = (seed / 2 % 16..seed / 2 % 16 + 2, exact_floats);
+    (options.seeds, options.strict_float) = (seed / 2 % 16..seed / 2 % 16 + 2, strict_float);
     match compare(before, after, &options) {
         Verdict::Different(difference) => Err(difference.to_string()),
         verdict => Ok(matches!(verdict, Verdict::Same(_))),

@@ -40,7 +40,7 @@ impl Selector<'_> {
             return Err(self.lacks("untyped pointers"));
         }
         let mut place = self.new_place(variable.name, variable.mode(), variable.ty());
-        place.is_system_value = attrs.has(Known::BuiltIn);
+        place.is_system_value = attrs.has(Known::Builtin);
         self.program.spaces[place.space].bank = attrs.number(Known::Bank);
         if let Some(init) = variable.init.filter(|init| matches!(init, Value::Const(_))) {
             if self.layouts.size(variable.ty()) > MAX_INITIALIZED {
@@ -105,7 +105,7 @@ impl Selector<'_> {
                 let (laid, offset) = self.layouts.element(self.module, outer, member as u32);
                 (place.laid, place.offset) = (laid, place.offset.wrapping_add(offset));
                 place.is_system_value |=
-                    self.module[self.module[id].members[member as usize].attrs].has(Known::BuiltIn);
+                    self.module[self.module[id].members[member as usize].attrs].has(Known::Builtin);
             } else {
                 let (laid, stride) = self.layouts.element(self.module, outer, 1);
                 place.laid = laid;

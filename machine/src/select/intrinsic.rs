@@ -72,7 +72,7 @@ impl Selector<'_> {
 
     fn reads_lane_id(&self, load: InstId) -> bool {
         let Value::Var(variable) = self.body.srcs(load)[0].value else { return false };
-        let builtin = self.module[self.module[variable].attrs].get(Known::BuiltIn);
+        let builtin = self.module[self.module[variable].attrs].get(Known::Builtin);
         matches!(builtin, Some(&[Arg::Word(name)]) if &self.module[name] == "SubgroupLocalInvocationId")
             && self.body[load].ty.scalar().is_some_and(|ty| ty.bits() == 32)
     }

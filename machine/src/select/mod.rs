@@ -208,7 +208,7 @@ impl Selector<'_> {
 
     /// Whether a uniform value is read after a loop that lanes leave on different trips. Each lane must keep its own.
     fn outlives_its_trip(&self, inst: InstId) -> bool {
-        let is_late = |used: nir::Use| !self.divergence.is_uniform_source(self.body, used.user, used.index);
+        let is_late = |used: nir::Use| !self.divergence.is_uniform_src(self.body, used.user, used.index);
         self.is_uniform(inst) && self.body.uses(inst).any(is_late)
     }
 

@@ -71,7 +71,7 @@ impl Divergence {
     }
 
     /// Whether a source is uniform where it is read, which may be after a loop that lanes left at different times.
-    pub fn is_uniform_source(&self, body: &Body, inst: InstId, index: usize) -> bool {
+    pub fn is_uniform_src(&self, body: &Body, inst: InstId, index: usize) -> bool {
         let mut late_reads = self.late_reads.get(inst).into_iter().flatten();
         self.is_uniform(body.srcs(inst)[index].value)
             && !late_reads.any(|&(at, left)| at == index && self.constructs.contains_key(left))
@@ -121,7 +121,7 @@ impl Kind {
 
 fn loads_shared_constant(module: &Module, body: &Body, load: InstId) -> bool {
     let Value::Var(variable) = body.origin(module, body.srcs(load)[0].value).root else { return false };
-    let is_shared = match (module[variable].mode(), module[module[variable].attrs].get(Known::BuiltIn)) {
+    let is_shared = match (module[variable].mode(), module[module[variable].attrs].get(Known::Builtin)) {
         (Mode::Input, Some(&[Arg::Word(word)])) => UNIFORM_BUILT_INS.contains(&&module[word]),
         (mode, _) => matches!(mode, Mode::Uniform | Mode::Storage | Mode::PushConstant | Mode::Handle),
     };

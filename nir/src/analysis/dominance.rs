@@ -67,11 +67,6 @@ impl Dominance {
         self.find(a).zip(self.find(b)).is_some_and(|(a, b)| (a.start..a.start + a.size).contains(&b.start))
     }
 
-    /// The nearest block that dominates both, if both are reachable.
-    pub fn common_dominator(&self, a: BlockId, b: BlockId) -> Option<BlockId> {
-        Some(self.node(self.common_ancestor(*self.node_of.get(a)?, *self.node_of.get(b)?)).block)
-    }
-
     /// The reachable blocks, each followed at once by those that it dominates; children are in program order.
     pub fn preorder(&self) -> &[BlockId] {
         &self.preorder

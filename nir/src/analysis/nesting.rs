@@ -111,7 +111,7 @@ impl Nesting {
 
     /// The nearest loop whose continue part holds a block.
     #[inline]
-    pub fn continuing_loop(&self, block: BlockId) -> Option<ConstructId> {
+    pub(crate) fn continuing_loop(&self, block: BlockId) -> Option<ConstructId> {
         self.region(block).continuing
     }
 

@@ -8,7 +8,7 @@ use std::ops::Index;
 use smallvec::{SmallVec, smallvec};
 
 use super::{BlockId, Body};
-use crate::{AttrsId, InstData, InstId, Jump, Op, Src, TypeId, Value};
+use crate::{AttrsId, InstData, InstId, Jump, List, Op, Src, TypeId, Value};
 
 slotmap::new_key_type! {
     /// An `if`, `switch`, `loop` or `scope` of a [`Body`].
@@ -17,11 +17,19 @@ slotmap::new_key_type! {
 
 /// What selects one region of a `switch`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Case {
     /// The selector's bits, zero-extended.
-    pub values: SmallVec<[u64; 1]>,
+    pub values: List<u64>,
     /// Whether every value that no case lists comes here. Exactly one case is the default.
     pub is_default: bool,
+}
+
+impl Case {
+    /// The case for these values, and for all that no case lists if it is the default.
+    pub fn new(values: impl IntoIterator<Item = u64>, is_default: bool) -> Self {
+        Self { values: values.into_iter().collect(), is_default }
+    }
 }
 
 /// The kinds of construct.
@@ -58,7 +66,7 @@ pub struct Construct {
     /// The jump that enters it.
     pub enter: InstId,
     /// The first block of each region.
-    pub regions: SmallVec<[BlockId; 2]>,
+    pub regions: List<BlockId>,
     /// The block that follows it. Nothing need reach it.
     pub merge: BlockId,
     /// Hints such as `unroll`.
@@ -138,8 +146,8 @@ impl Body {
     }
 
     /// What each phi of `to` takes on the edge from `from`.
-    pub fn edge_values(&self, from: BlockId, to: BlockId) -> SmallVec<[Value; 4]> {
-        let Some(edge) = self.phis(to).next().and_then(|_| self.edge_index(from, to)) else { return SmallVec::new() };
+    pub fn edge_values(&self, from: BlockId, to: BlockId) -> List<Value> {
+        let Some(edge) = self.phis(to).next().and_then(|_| self.edge_index(from, to)) else { return List::new() };
         self.phis(to).map(|phi| self.srcs(phi)[edge].value).collect()
     }
 

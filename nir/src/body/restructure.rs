@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{BlockId, Body, Construct, ConstructId, ConstructKind};
-use crate::{AttrsId, InstId, Jump, Op};
+use crate::{AttrsId, InstId, Jump, List, Op};
 
 impl Body {
     /// Empties a block and removes the rest of its region. What is left ends with `unreachable`.
@@ -50,7 +50,7 @@ impl Body {
         self.blocks[head].edges = smallvec![enter];
         self.set_srcs(enter, &[]);
         let scope = &mut self.constructs[construct];
-        (scope.kind, scope.regions, scope.attrs) = (ConstructKind::Scope, smallvec![head], AttrsId::NONE);
+        (scope.kind, scope.regions, scope.attrs) = (ConstructKind::Scope, List(smallvec![head]), AttrsId::NONE);
     }
 
     /// Puts the region of a `scope` in its place, if nothing breaks out of it early. Tells whether it did.
@@ -91,7 +91,7 @@ impl Body {
             cases[heir].is_default |= case.is_default;
         }
         cases.remove(at);
-        let region = self.constructs[switch].regions.remove(at);
+        let region = self.constructs[switch].regions.0.remove(at);
         self.remove_blocks(self.blocks_from(region).collect());
     }
 
@@ -133,7 +133,8 @@ impl Body {
     fn precede(&mut self, first: BlockId, next: BlockId) -> BlockId {
         let header = self.add_block();
         let (kind, enter, attrs) = (ConstructKind::Scope, self.jump_inst(header), AttrsId::NONE);
-        let scope = self.constructs.insert(Construct { kind, enter, regions: smallvec![first], merge: next, attrs });
+        let scope =
+            self.constructs.insert(Construct { kind, enter, regions: List(smallvec![first]), merge: next, attrs });
         self.insts[enter].data.op = Op::Jump(Jump::Enter(scope));
         self.blocks[first].edges = smallvec![enter];
         for &edge in &self.blocks[next].edges {

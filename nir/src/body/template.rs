@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{BlockId, Body, Construct, ConstructId};
-use crate::{InstData, InstId, Jump, Note, Op, Src, Symbol, Value};
+use crate::{InstData, InstId, Jump, List, Note, Op, Src, Symbol, Value};
 
 /// A region, ready to be pasted into its own body or another.
 ///
@@ -41,7 +40,7 @@ pub struct Exit {
     /// How the original left.
     pub jump: Jump,
     /// What it returned, or gave the phis of its target.
-    pub values: SmallVec<[Value; 4]>,
+    pub values: List<Value>,
 }
 
 /// One copy of a [`Template`].
@@ -206,7 +205,7 @@ impl Template {
         self.srcs[range.clone()].iter().map(resolve)
     }
 
-    fn values(&self, copy: &Pasted, range: &Range<usize>) -> SmallVec<[Value; 4]> {
+    fn values(&self, copy: &Pasted, range: &Range<usize>) -> List<Value> {
         self.srcs(copy, range).map(|src| src.value).collect()
     }
 }

@@ -35,6 +35,7 @@ impl SrcRange {
 
 /// One source of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Use {
     /// The instruction that reads the value.
     pub user: InstId,

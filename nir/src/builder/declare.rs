@@ -31,7 +31,7 @@ impl Module {
 
     /// Adds the input or output that stands for a system value, such as `GlobalInvocationId` or `Position`.
     pub fn add_builtin(&mut self, builtin: &str, mode: Mode, ty: TypeId) -> VarId {
-        let attr = Attr::new(Known::BuiltIn, [Arg::Word(self.symbol(builtin))]);
+        let attr = Attr::new(Known::Builtin, [Arg::Word(self.symbol(builtin))]);
         self.add_named(builtin, mode, ty, [attr])
     }
 

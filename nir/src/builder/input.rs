@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{BuildError, Builder};
 use crate::{
-    AluOp, Class, Deref, InstId, Jump, Lanes, Op, Operand, Port, Scalar, Shape, Size, Src, TexSrc, TypeId, Value,
+    AluOp, Class, Deref, InstId, Jump, Lanes, List, Op, Operand, Port, Scalar, Shape, Size, Src, TexSrc, TypeId, Value,
     VarId, Width,
 };
 
@@ -67,25 +67,24 @@ impl Input {
 
 /// The sources of one instruction: `()`, one [`Input`], or a tuple, array or slice of them.
 pub trait Inputs {
-    /// Each in turn. It is no part of the stable API.
-    #[doc(hidden)]
-    fn collect(self) -> SmallVec<[Input; 4]>;
+    /// Each in turn.
+    fn collect(self) -> List<Input>;
 }
 
 impl<T: Into<Input>> Inputs for T {
-    fn collect(self) -> SmallVec<[Input; 4]> {
-        smallvec![self.into()]
+    fn collect(self) -> List<Input> {
+        List(smallvec![self.into()])
     }
 }
 
 impl<T: Into<Input> + Copy> Inputs for &[T] {
-    fn collect(self) -> SmallVec<[Input; 4]> {
+    fn collect(self) -> List<Input> {
         self.iter().map(|&input| input.into()).collect()
     }
 }
 
 impl<T: Into<Input> + Copy, const COUNT: usize> Inputs for [T; COUNT] {
-    fn collect(self) -> SmallVec<[Input; 4]> {
+    fn collect(self) -> List<Input> {
         self[..].collect()
     }
 }
@@ -93,8 +92,8 @@ impl<T: Into<Input> + Copy, const COUNT: usize> Inputs for [T; COUNT] {
 macro_rules! tuples {
     ($(($($field:tt $ty:ident),*))*) => {$(
         impl<$($ty: Into<Input>),*> Inputs for ($($ty,)*) {
-            fn collect(self) -> SmallVec<[Input; 4]> {
-                smallvec![$(self.$field.into()),*]
+            fn collect(self) -> List<Input> {
+                List(smallvec![$(self.$field.into()),*])
             }
         }
     )*};

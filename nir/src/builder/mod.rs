@@ -227,7 +227,7 @@ impl<'a> Builder<'a> {
     /// A pointer to a part of what a pointer or variable points to.
     pub fn element(&mut self, pointer: impl Into<Value>, indices: impl Inputs) -> Result<Value, BuildError> {
         let mut inputs = indices.collect();
-        inputs.insert(0, pointer.into().into());
+        inputs.0.insert(0, pointer.into().into());
         self.op(Deref::Element, &inputs[..])
     }
 

@@ -26,19 +26,20 @@ pub struct CompareOptions {
     /// The seeds that each entry point runs on.
     pub seeds: std::ops::Range<u64>,
     /// Whether floats must have the same bits, though any NaN equals any other.
-    pub exact_floats: bool,
+    pub strict_float: bool,
     /// The limit of one run of the first module. Long runs also mean that fewer seeds are tried.
     pub step_limit: u64,
 }
 
 impl Default for CompareOptions {
     fn default() -> Self {
-        Self { seeds: 0..32, exact_floats: false, step_limit: Setup::STEP_LIMIT }
+        Self { seeds: 0..32, strict_float: false, step_limit: Setup::STEP_LIMIT }
     }
 }
 
 /// The answer of [`compare`]. It prints as `same: ...`, `different: ...` or `not judged: ...`.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// No result differs, and some were compared.
     Same(Agreement),
@@ -255,14 +256,14 @@ impl Pair<'_> {
 
     fn keeps_specials(&self) -> bool {
         let (module, entry) = self.before;
-        self.options.exact_floats || module[module[entry.function].attrs].has(Known::PreserveSpecials)
+        self.options.strict_float || module[module[entry.function].attrs].has(Known::PreserveSpecials)
     }
 
     /// The other runs that the first module permits.
     fn variations(&self, plain: Variation, order_may_differ: bool) -> impl Iterator<Item = Variation> {
         let without_specials = (!self.keeps_specials()).then_some(Variation { spoils_specials: true, ..plain });
         let reversed = order_may_differ.then_some(Variation { is_reversed: true, ..plain });
-        let noisy_runs = if self.options.exact_floats { 0 } else { NOISY_RUNS };
+        let noisy_runs = if self.options.strict_float { 0 } else { NOISY_RUNS };
         let noisy = (0..noisy_runs).map(move |noise| Variation { noise: Some(noise), ..plain });
         without_specials.into_iter().chain(reversed).chain(noisy)
     }
@@ -280,7 +281,7 @@ impl Pair<'_> {
         };
         let is_near = before.is_finite()
             && (before - after).abs() <= relative * before.abs() + least_normal + NOISE_MARGIN * slack;
-        let must_be_equal = self.options.exact_floats || (before == after && self.keeps_specials());
+        let must_be_equal = self.options.strict_float || (before == after && self.keeps_specials());
         (before.is_nan() && after.is_nan()) || (is_near && !must_be_equal)
     }
 
@@ -289,7 +290,7 @@ impl Pair<'_> {
             return true;
         };
         let moved = (outcome.scalar.decode_float(bits) - outcome.scalar.decode_float(outcome.before)).abs();
-        if !outcome.scalar.is_float() || !moved.is_finite() || self.options.exact_floats {
+        if !outcome.scalar.is_float() || !moved.is_finite() || self.options.strict_float {
             return bits != outcome.before;
         }
         outcome.slack = outcome.slack.max(moved);

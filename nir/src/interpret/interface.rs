@@ -74,7 +74,7 @@ fn place(module: &Module, variable: &Variable, seed: u64) -> Option<String> {
     // Samplers and images may share a binding, and a storage buffer has two spellings.
     let mut place = if mode.memory() == Memory::DEVICE { "buffer" } else { mode.name() }.to_owned();
     let first_member = block.and_then(|block| block.members.first()).map(|member| &module[member.attrs]);
-    for key in [Known::Set, Known::Binding, Known::Location, Known::Component, Known::BuiltIn] {
+    for key in [Known::Set, Known::Binding, Known::Location, Known::Component, Known::Builtin] {
         let _infallible = match own.get(key).or_else(|| first_member?.get(key)) {
             Some([Arg::Number(number)]) => write!(place, " {key} {number}"),
             Some(&[Arg::Word(word)]) => write!(place, " {}", &module[word]),
@@ -92,7 +92,7 @@ fn place(module: &Module, variable: &Variable, seed: u64) -> Option<String> {
 impl<'m> Machine<'m> {
     pub fn builtin_name(&self, attrs: AttrsId) -> Option<&'m str> {
         let module = self.module;
-        if let Some(&[Arg::Word(word)]) = module[attrs].get(Known::BuiltIn) { Some(&module[word]) } else { None }
+        if let Some(&[Arg::Word(word)]) = module[attrs].get(Known::Builtin) { Some(&module[word]) } else { None }
     }
 
     /// Outputs with initializers are written even if the code never names them.

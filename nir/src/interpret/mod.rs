@@ -89,6 +89,7 @@ pub enum RunError {
     #[error("the module has no entry point named `{0}`")]
     UnknownEntry(String),
     /// Nothing has a name in [`Setup::inputs`].
+    #[non_exhaustive]
     #[error("the shader has no input named `{name}`; it has {known}")]
     UnknownInput {
         /// The name that was given.
@@ -97,6 +98,7 @@ pub enum RunError {
         known: String,
     },
     /// An input does not fit its type.
+    #[non_exhaustive]
     #[error("the input `{place}` must be {expected}")]
     BadInput {
         /// The variable, and the path into it.

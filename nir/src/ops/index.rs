@@ -21,7 +21,7 @@ pub enum IndexKind {
 
 impl IndexKind {
     /// Whether a number has a meaning.
-    pub fn admits(self, value: u32) -> bool {
+    pub(crate) fn admits(self, value: u32) -> bool {
         match self {
             Self::Number => true,
             Self::Enum(words) => (value as usize) < words.len(),

@@ -68,7 +68,7 @@ impl Lanes {
     }
 
     /// Sets a matrix's column or a vector's lane.
-    pub fn set_element(&mut self, at: usize, element: &Self) {
+    pub(crate) fn set_element(&mut self, at: usize, element: &Self) {
         let first = at.min(16) * element.shape.lanes();
         element.iter().enumerate().for_each(|(lane, bits)| self.set(first + lane, bits));
     }

@@ -93,7 +93,7 @@ pub struct Tex {
 
 impl Tex {
     /// The constant indices of every texture instruction.
-    pub const INDICES: &[Index] = &[Index::ACCESS, Index::SCOPE];
+    pub(crate) const INDICES: &[Index] = &[Index::ACCESS, Index::SCOPE];
 
     /// An op with a texture and these other sources.
     pub fn new(op: TexOp, tags: impl IntoIterator<Item = TexSrc>) -> Self {

@@ -236,7 +236,7 @@ impl Module {
     }
 
     fn builtin(&self, attrs: AttrsId) -> Option<&str> {
-        if let &[Arg::Word(word)] = self[attrs].get(Known::BuiltIn)? { Some(&self[word]) } else { None }
+        if let &[Arg::Word(word)] = self[attrs].get(Known::Builtin)? { Some(&self[word]) } else { None }
     }
 
     fn varying(&self, resource: Resource) -> Varying {

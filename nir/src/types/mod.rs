@@ -44,6 +44,7 @@ pub enum Type {
 
 /// The number of elements in an [`Array`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Length {
     /// Known now; at least 1.
     Fixed(u32),
@@ -55,6 +56,7 @@ pub enum Length {
 
 /// An array type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Array {
     /// The type of each element.
     pub element: TypeId,
@@ -64,8 +66,16 @@ pub struct Array {
     pub attrs: AttrsId,
 }
 
+impl Array {
+    /// An array of these elements.
+    pub const fn new(element: TypeId, length: Length, attrs: AttrsId) -> Self {
+        Self { element, length, attrs }
+    }
+}
+
 /// A pointer type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Pointer {
     /// The memory that it points into.
     pub mode: Mode,
@@ -73,6 +83,18 @@ pub struct Pointer {
     pub pointee: TypeId,
     /// Its `stride` and the like, which are part of its identity.
     pub attrs: AttrsId,
+}
+
+impl Pointer {
+    /// A pointer into this memory.
+    pub const fn new(mode: Mode, pointee: TypeId, attrs: AttrsId) -> Self {
+        Self { mode, pointee, attrs }
+    }
+
+    /// The same, into other memory.
+    pub const fn with_mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
 }
 
 pub(crate) const FIRST_INTERNED: usize = Shape::COUNT + 1;

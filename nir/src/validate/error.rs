@@ -10,6 +10,7 @@ pub enum Rule {
     #[error(transparent)]
     Type(#[from] TypeError),
     /// Something has another type than its place demands.
+    #[non_exhaustive]
     #[error("{what} has type {found}, but must have type {expected}")]
     Mismatch {
         /// What has the wrong type.

@@ -12,7 +12,7 @@ use super::{Attribute, Direction};
 bitflags::bitflags! {
     /// What a function, or something that it calls, may do besides touching the memory that outlives it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Deeds: u16 {
+    struct Deeds: u16 {
         /// It has an instruction that may not be removed.
         const SIDE_EFFECTS = 1;
         /// It has an instruction whose result depends on more than its sources.
@@ -40,16 +40,16 @@ bitflags::bitflags! {
 
 /// The upward attributes: memory effects, discards, derivatives, barriers, system values and recursion.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Behavior {
+
+pub(super) struct Behavior {
     /// What it may do.
-    pub deeds: Deeds,
+    deeds: Deeds,
     /// What it may read, other than its own locals and those that it is passed.
-    pub reads: Memory,
+    reads: Memory,
     /// What it may write, other than its own locals and those that it is passed.
-    pub writes: Memory,
+    writes: Memory,
     /// The `builtin` words of the inputs that it uses.
-    pub system_values: BTreeSet<Symbol>,
+    system_values: BTreeSet<Symbol>,
 }
 
 /// Whose local a pointer into function memory points to.
@@ -139,7 +139,7 @@ impl Behavior {
             return;
         }
         let members = module.innermost_struct(variable.ty()).into_iter().flat_map(|block| &block.members);
-        let word = |attrs: AttrsId| match module[attrs].get(Known::BuiltIn)? {
+        let word = |attrs: AttrsId| match module[attrs].get(Known::Builtin)? {
             &[Arg::Word(word)] => Some(word),
             _ => None,
         };

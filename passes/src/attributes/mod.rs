@@ -1,6 +1,6 @@
 //! Facts that spread along the call graph.
 //!
-//! [`Solution`] propagates any [`Attribute`]; [`WorkGroups`] and [`Behavior`] are the built-in ones.
+//! [`Solution`] propagates any [`Attribute`]; the pass `propagate-attributes` does so for the built-in ones.
 //! No pass believes an inferred attribute that it finds written on a function. The effects that calls are
 //! given last only for one run of a pipeline, and only while each change leaves them true.
 
@@ -10,9 +10,9 @@ mod work_groups;
 
 use nir::{Effects, FuncId, Module};
 
-pub use behavior::{Behavior, Deeds};
+use behavior::Behavior;
 pub use engine::{Attribute, Direction, Solution, annotate};
-pub use work_groups::WorkGroups;
+use work_groups::WorkGroups;
 pub(crate) use work_groups::declared_size;
 
 use crate::{ModuleContext, Outcome, Pass, PassResult, Preserved, Unit};

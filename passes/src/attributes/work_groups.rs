@@ -9,11 +9,10 @@ use crate::{ModuleContext, Outcome, PassResult, Preserved};
 
 /// The downward attributes: `uniform-work-group-size` and `work-group-size-range`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum WorkGroups {
+pub(super) enum WorkGroups {
     /// No root reaches the function.
     Unreached,
     /// What holds on every way from a root to the function.
-    #[non_exhaustive]
     Reached {
         /// Whether each way starts at a kernel that promises whole work groups.
         is_uniform: bool,
@@ -25,7 +24,7 @@ pub enum WorkGroups {
 }
 
 fn is_work_group_size(module: &Module, attrs: AttrsId) -> bool {
-    matches!(module[attrs].get(Known::BuiltIn), Some(&[Arg::Word(word)]) if &module[word] == "WorkgroupSize")
+    matches!(module[attrs].get(Known::Builtin), Some(&[Arg::Word(word)]) if &module[word] == "WorkgroupSize")
 }
 
 pub(crate) fn declared_size(module: &Module, kernel: FuncId) -> Option<[u32; 3]> {

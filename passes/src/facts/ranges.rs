@@ -213,7 +213,7 @@ impl Walk<'_> {
     /// The size of the work group, if a value was loaded from this built-in.
     fn size_if_loaded(&self, value: Value, built_in: &str) -> Option<[u32; 3]> {
         let (size, Value::Var(variable)) = (self.work_group?, self.body.as_load(value)?) else { return None };
-        let &[Arg::Word(word)] = self.module[self.module[variable].attrs].get(Known::BuiltIn)? else { return None };
+        let &[Arg::Word(word)] = self.module[self.module[variable].attrs].get(Known::Builtin)? else { return None };
         (&self.module[word] == built_in && !size.contains(&0)).then_some(size)
     }
 

@@ -15,7 +15,7 @@ pub fn simplify_uniform(body: &mut Body, cx: &mut Context) -> PassResult {
     // Last first, so that each still has the operand that was analysed.
     for inst in body.all_insts().into_iter().rev() {
         if let Some(result) = on_uniform_value(body, cx.module, inst)
-            && divergence.is_uniform_source(body, inst, 0)
+            && divergence.is_uniform_src(body, inst, 0)
         {
             let value = match result {
                 Gives::Operand => body.srcs(inst)[0].value,

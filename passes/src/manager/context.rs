@@ -17,7 +17,7 @@ pub struct Settings {
     /// Only rewrites that keep every bit of a float result are allowed.
     pub strict_float: bool,
     /// Smaller code is preferred to faster code.
-    pub for_size: bool,
+    pub prefer_size: bool,
 }
 
 #[derive(Default)]
@@ -149,7 +149,7 @@ macro_rules! option_getters {
         /// Each of these panics unless the pass declares an option of that name and kind.
         impl<'a> $context<'a> {
             /// The value of a [`PassOption::number`](crate::PassOption::number).
-            pub fn option(&self, name: &str) -> u32 {
+            pub fn number(&self, name: &str) -> u32 {
                 self.options.number(name)
             }
 

@@ -8,6 +8,7 @@ use crate::{Outcome, PassError};
 
 /// What a pass or a round works on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unit<'a> {
     /// One function.
     Function(FuncId),

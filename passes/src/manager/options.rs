@@ -58,7 +58,7 @@ pub struct PassOption {
 }
 
 impl PassOption {
-    /// A number, which the pass reads with [`Context::option`](crate::Context::option).
+    /// A number, which the pass reads with [`Context::number`](crate::Context::number).
     pub const fn number(name: &'static str, default: u32, doc: &'static str) -> Self {
         Self { name, default: OptionValue::Number(default), doc }
     }

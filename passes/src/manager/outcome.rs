@@ -6,7 +6,7 @@ use std::ops::{BitOr, BitOrAssign};
 bitflags::bitflags! {
     /// What a pass that changed something left as it was, so that the analyses of it stay cached.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Preserved: u8 {
+    pub struct Preserved: u16 {
         /// The blocks, the constructs and the edges, and so dominance and loops.
         const CONTROL_FLOW = 1;
         /// In which blocks each instruction is defined and used. It counts only beside `CONTROL_FLOW`.
@@ -25,6 +25,7 @@ impl Preserved {
 
 /// What a pass that did not fail has done. `a | b` is the outcome of doing both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// It left everything as it was.
     #[default]

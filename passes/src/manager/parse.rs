@@ -24,16 +24,34 @@ pub struct PipelineError {
 /// The kinds of [`PipelineError`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum PipelineErrorKind {
+    /// The text has something else where this should be.
     #[error("expected {0} in the pipeline")]
     Expected(&'static str),
+    /// No pass, named pipeline or group has a name.
+    #[non_exhaustive]
     #[error("there is no pass `{name}`{}", nearest.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default())]
-    UnknownPass { name: String, nearest: Option<&'static str> },
+    UnknownPass {
+        /// The name that was given.
+        name: String,
+        /// The one that it is most likely a slip for.
+        nearest: Option<&'static str>,
+    },
+    /// A pass or group has no option of a name.
+    #[non_exhaustive]
     #[error("`{pass}` has no option `{name}`; it takes {}", if known.is_empty() { "none".into() } else { known.join(", ") })]
-    UnknownOption { pass: &'static str, name: String, known: Vec<&'static str> },
+    UnknownOption {
+        /// The pass or group.
+        pass: &'static str,
+        /// The name that was given.
+        name: String,
+        /// The options that it has.
+        known: Vec<&'static str>,
+    },
+    /// `bottom-up` holds a module pass.
     #[error("`bottom-up` takes only function and SCC passes")]
     ModulePassInWalk,
+    /// Groups nest too deep, or a named pipeline names itself.
     #[error("groups and named pipelines nest more than {MAX_DEPTH} deep")]
     TooDeep,
 }

@@ -83,8 +83,7 @@ impl Run {
             _ => return None,
         };
         let shape = body.type_of(module, value).column().filter(|&shape| !is_storage_only(module, shape.into()))?;
-        let is_plain =
-            |place: &Place| place.memory != Memory::empty() && body[inst].indices == [0; InstData::MAX_INDICES];
+        let is_plain = |place: &Place| place.memory != Memory::empty() && !body[inst].has_indices();
         let place = Place::of_plain_access(body, module, inst).filter(is_plain)?;
         let mut run = Self { op, place, shape, first: inst, whole: None, lanes: [None; 4] };
         if shape.is_vector() {

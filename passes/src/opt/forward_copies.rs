@@ -28,9 +28,7 @@ pub fn forward_copies(body: &mut Body, cx: &mut Context) -> PassResult {
 fn unchanging_source(body: &Body, module: &Module, copy: InstId) -> Option<InstId> {
     let value = body.srcs(copy)[1].value;
     let value = if let Some((AluOp::CopyLogical, [original])) = body.as_alu(value) { original.value } else { value };
-    let is_plain = |&load: &InstId| {
-        body[load].indices == [0; nir::InstData::MAX_INDICES] && body.effects(module, load).has(Traits::REORDER)
-    };
+    let is_plain = |&load: &InstId| !body[load].has_indices() && body.effects(module, load).has(Traits::REORDER);
     body.as_load(value).and(value.inst()).filter(is_plain)
 }
 

@@ -73,7 +73,7 @@ type Time = usize;
 /// Every write of a function, in program order.
 struct Writes {
     starts: SecondaryMap<BlockId, Time>,
-    by_class: [Vec<(Time, Footprint)>; 8],
+    by_class: [Vec<(Time, Footprint)>; Memory::all().bits().ilog2() as usize + 1],
 }
 
 fn classes(memory: Memory) -> impl Iterator<Item = usize> {

@@ -1,8 +1,6 @@
 //! Passes over a module's functions and variables as a whole.
 
-use nir::{
-    Access, Arg, Body, Deref, FuncId, InstData, InstId, Intrinsic, Mode, Module, Op, Pointer, Src, Type, Value, VarId,
-};
+use nir::{Access, Arg, Body, Deref, FuncId, InstData, InstId, Intrinsic, Mode, Module, Op, Src, Type, Value, VarId};
 use slotmap::SecondaryMap;
 
 use crate::util::{SHAPE, is_local, pointee};
@@ -148,7 +146,7 @@ fn retarget_derefs(body: &mut Body, module: &mut Module, root: InstId, mode: Mod
     while let Some(user) = pending.pop() {
         let mut data = body[user];
         if let (Op::Deref(_), Some(pointer)) = (data.op, module.as_pointer(data.ty)) {
-            data.ty = module.intern_type(Type::Pointer(Pointer { mode, ..pointer }));
+            data.ty = module.intern_type(Type::Pointer(pointer.with_mode(mode)));
             body.set_data(user, data);
             pending.extend(body.uses(user).map(|found| found.user));
         }

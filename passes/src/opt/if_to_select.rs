@@ -12,7 +12,7 @@ use crate::util::{emit, plain_srcs, pointee};
 use crate::{Context, Outcome, PassResult, Preserved};
 
 pub fn if_to_select(body: &mut Body, cx: &mut Context) -> PassResult {
-    let (limit, mut changed) = (cx.option("max") as usize, false);
+    let (limit, mut changed) = (cx.number("max") as usize, false);
     // An `if` is tried once all that it holds has been: that is, in the order of merge blocks.
     let nesting = cx.nesting(body);
     let mut branches = body.all_constructs();

@@ -33,7 +33,7 @@ struct Summary {
 /// Inlines calls as far as the growth budget goes. Cycles and `dont-inline` functions are left alone.
 pub fn inline(cx: &mut ModuleContext) -> PassResult {
     let graph = cx.call_graph();
-    let summaries = plan(cx.module, &graph, cx.option("budget") as usize, cx.flag("handles"));
+    let summaries = plan(cx.module, &graph, cx.number("budget") as usize, cx.flag("handles"));
     let mut templates = SecondaryMap::new();
     let mut outcome = Outcome::Unchanged;
     // Callers come first, so that a function is done only if some call to it has stayed.

@@ -63,7 +63,7 @@ fn matters_unused(module: &Module, variable: &Variable) -> bool {
             let mut members = module.innermost_struct(variable.ty()).into_iter().flat_map(|block| &block.members);
             attrs.has(Known::Sample)
                 || members.any(|member| module[member.attrs].has(Known::Sample))
-                || matches!(attrs.get(Known::BuiltIn), Some(&[Arg::Word(word)]) if is_of_sample(word))
+                || matches!(attrs.get(Known::Builtin), Some(&[Arg::Word(word)]) if is_of_sample(word))
         }
         Mode::Uniform | Mode::Storage | Mode::PushConstant | Mode::Handle => false,
         _ => true,

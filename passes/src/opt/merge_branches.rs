@@ -72,8 +72,9 @@ fn absorb(
         for (&phi, &value) in old_phis.iter().zip(&values) {
             let uses: Vec<Use> =
                 body.uses(phi).filter(|&found| inside.contains(&body.block_of(place_of(body, found)))).collect();
-            uses.into_iter()
-                .for_each(|Use { user, index }| body.set_src(user, index, body.srcs(user)[index].with_value(value)));
+            uses.into_iter().for_each(|Use { user, index, .. }| {
+                body.set_src(user, index, body.srcs(user)[index].with_value(value))
+            });
         }
         body.move_tail(body.first_inst(arm), end);
         let end = Some(body.region_end(end)).filter(|&end| body.jump(end) == Jump::Break(second))?;

@@ -23,7 +23,7 @@ const OVERHEAD: usize = 6;
 pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
     let mut loops = body.all_constructs();
     loops.retain(|&id| body[id].kind == ConstructKind::Loop);
-    let (nesting, [max_trips, max_size]) = (cx.nesting(body), ["max", "size"].map(|name| cx.option(name) as usize));
+    let (nesting, [max_trips, max_size]) = (cx.nesting(body), ["max", "size"].map(|name| cx.number(name) as usize));
     let outer: FxHashSet<ConstructId> =
         loops.iter().filter_map(|&id| nesting.innermost_loop(body.header(id))).collect();
     let (mut plans, mut size) = (Vec::new(), body.inst_count());
@@ -36,7 +36,8 @@ pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
         if outer.contains(&id) && !(is_forced && plans.is_empty()) {
             continue;
         }
-        let (max_trips, max_size) = match (hints.has(Known::Unroll) && !cx.settings.for_size, size < LARGE_FUNCTION) {
+        let (max_trips, max_size) = match (hints.has(Known::Unroll) && !cx.settings.prefer_size, size < LARGE_FUNCTION)
+        {
             _ if hints.has(Known::DontUnroll) => continue,
             _ if is_forced => (max_trips, MAX_FORCED_FUNCTION.saturating_sub(size)),
             (true, true) => (max_trips, max_size),

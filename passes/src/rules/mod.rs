@@ -57,6 +57,7 @@ const MAX_REWRITES: usize = 256;
 
 /// One rule of a [`Table`].
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Entry(Rule);
 
 /// Rules, sorted by the op that they start with. The macro [`rules!`](crate::rules!) makes one.

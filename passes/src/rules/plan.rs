@@ -144,7 +144,7 @@ fn port_shape(port: Port, known: &[(Port, Shape)]) -> Option<Shape> {
         Width::Shared => known.iter().find(|(other, _)| other.width == Width::Shared)?.1.scalar(),
         Width::Fixed(_) if port.class == Class::Bool => Scalar::Bool,
         Width::Fixed(bits) => Scalar::new(port.class, bits)?,
-        Width::Free => return None,
+        _ => return None,
     };
     let lanes = match port.size {
         Size::Fixed(lanes) => lanes,

@@ -12,7 +12,7 @@ pub const DECORATIONS: Table<Known> = Table(&[
     (Decoration::Offset, Known::Offset),
     (Decoration::DescriptorSet, Known::Set),
     (Decoration::Binding, Known::Binding),
-    (Decoration::BuiltIn, Known::BuiltIn),
+    (Decoration::BuiltIn, Known::Builtin),
     (Decoration::Block, Known::Block),
     (Decoration::ArrayStride, Known::Stride),
     (Decoration::MatrixStride, Known::MatrixStride),

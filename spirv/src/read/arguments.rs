@@ -87,7 +87,7 @@ fn copy_function(module: &mut Module, original: FuncId, params: &[TypeId]) -> Fu
                 if let Some(part) =
                     module.as_pointer(body[user].ty).filter(|part| derives && part.mode == Mode::Function)
                 {
-                    pending.push((user, module.intern_type(Type::Pointer(Pointer { mode, ..part }))));
+                    pending.push((user, module.intern_type(Type::Pointer(part.with_mode(mode)))));
                 }
             }
         }

@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
     /// A constant has no attributes, so one that is a built-in is declared once more as an expression.
     fn annotate_constant(&mut self, id: Id, value: Value, ty: TypeId) -> Result {
         let Described { name, attrs, .. } = self.describe(id, Flags::empty())?;
-        if !attrs.iter().any(|attr| attr.key == Known::BuiltIn.into()) {
+        if !attrs.iter().any(|attr| attr.key == Known::Builtin.into()) {
             self.keep_name(Arg::Value(value), name);
             // Equal constants are one, so this mark would also reach uses that need the full precision.
             let can_relax = |module: &Module| module.lanes(value).is_some_and(|lanes| fits_16_bits(&lanes));

@@ -35,7 +35,7 @@ impl Reader<'_> {
         srcs: &mut Srcs,
     ) -> Result<Option<InstData>> {
         let mut data = InstData::new(row.intrinsic, ty);
-        data.indices[0] = row.variant.unwrap_or(0);
+        data.indices_mut()[0] = row.variant.unwrap_or(0);
         for &slot in row.slots {
             match slot {
                 Slot::Src | Slot::Lane => srcs.push(self.ids.value(take(&mut operands)?)?.into()),

@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
         let numeric = |class, bits| Scalar::new(class, bits).map(|scalar| Type::Numeric(scalar.into()));
         let pointer = |class, pointee| {
             let mode = MODES.to_ir(class).ok_or(Problem::Unknown(Kind::StorageClass, class))?;
-            Ok(Some(Type::Pointer(Pointer { mode, pointee, attrs })))
+            Ok(Some(Type::Pointer(Pointer::new(mode, pointee, attrs))))
         };
         Ok(match (inst.op, inst.operands) {
             (Op::TypeVoid, []) => Some(Type::Void),
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         if depth > TypeId::MAX_DEPTH {
             return Err(nir::TypeError::TooDeep.into());
         }
-        let ty = Type::Array(Array { element, length, attrs });
+        let ty = Type::Array(Array::new(element, length, attrs));
         self.types.array_depths.insert(self.module.intern_type(ty), depth);
         Ok(ty)
     }

@@ -9,7 +9,7 @@ use crate::mapping::attrs::{Control, DECORATIONS, FLAGS, INTERPOLATIONS, enumera
 
 impl Writer<'_> {
     pub(super) fn is_built_in(&self, attrs: AttrsId, name: &str) -> bool {
-        matches!(self.module[attrs].get(Known::BuiltIn), Some(&[Arg::Word(word)]) if &self.module[word] == name)
+        matches!(self.module[attrs].get(Known::Builtin), Some(&[Arg::Word(word)]) if &self.module[word] == name)
     }
 
     /// Names an id, or one of its members.
@@ -39,6 +39,7 @@ impl Writer<'_> {
                 (DECORATIONS.to_spirv(known).and_then(|code| Kind::Decoration.by_value(code)), args)
             }
             (Key::Other(key), args) => (enumerant_of_key(Kind::Decoration, &self.module[key]), args),
+            _ => return Ok(()),
         };
         let Some(decoration) = decoration else { return Ok(()) };
         let words = self.attr_operands(decoration, args)?;

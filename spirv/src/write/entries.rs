@@ -77,6 +77,7 @@ impl Writer<'_> {
             Key::Known(Known::WorkGroupSize) if has_values => Kind::ExecutionMode.by_value(ExecutionMode::LocalSizeId),
             Key::Known(known) => EXECUTION_MODES.to_spirv(known).and_then(|code| Kind::ExecutionMode.by_value(code)),
             Key::Other(key) => enumerant_of_key(Kind::ExecutionMode, &self.module[key]),
+            _ => None,
         };
         let Some(mode) = mode else { return Ok(None) };
         let operands = self.attr_operands(mode, &attr.args)?;

@@ -28,7 +28,7 @@ impl FunctionWriter<'_, '_> {
 
     pub(super) fn intrinsic(&mut self, inst: InstId, intrinsic: Intrinsic) -> Result {
         let data = &self.body[inst];
-        let row = intrinsics::to_spirv(intrinsic, data.indices[0])
+        let row = intrinsics::to_spirv(intrinsic, data.indices()[0])
             .ok_or_else(|| unsupported(format!("SPIR-V has no `{}`", data.op.name(self.module))))?;
         let signs = alu::signs(row.code);
         let (mut operands, mut srcs) = (Words::new(), self.body.srcs(inst).iter().map(|src| src.value));
@@ -49,7 +49,7 @@ impl FunctionWriter<'_, '_> {
                 Slot::Cluster if self.index(inst, Index::CLUSTER_SIZE) != 0 => {
                     self.writer.u32(self.index(inst, Index::CLUSTER_SIZE))?
                 }
-                Slot::Memory(coherent_bit) if data.indices != [0; 4] => {
+                Slot::Memory(coherent_bit) if data.has_indices() => {
                     self.memory_operands(inst, coherent_bit, &mut operands)?;
                     continue;
                 }

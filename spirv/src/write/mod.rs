@@ -162,7 +162,7 @@ impl<'m> Writer<'m> {
             let id = self.fresh_id();
             self.function_ids.insert(function, id);
         }
-        let is_visible = |attrs: &nir::Attrs| attrs.has(Known::Id) || attrs.has(Known::BuiltIn);
+        let is_visible = |attrs: &nir::Attrs| attrs.has(Known::Id) || attrs.has(Known::Builtin);
         for spec in module.specs().filter(|&spec| is_visible(&module[module[spec].attrs])) {
             self.value(nir::Value::Spec(spec))?;
         }

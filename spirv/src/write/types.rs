@@ -44,13 +44,14 @@ impl<'m> Writer<'m> {
                     (Op::TypeArray, &[self.ty(array.element)?, self.value(Value::Spec(spec))?], array.attrs)
                 }
                 Length::Runtime => (Op::TypeRuntimeArray, &[self.ty(array.element)?], array.attrs),
+                _ => return Err(unsupported("an array's length has no form in SPIR-V")),
             },
             Type::Pointer(pointer) if self.goes_forward(pointer) => {
                 let id = self.declare_type(Op::TypeForwardPointer, &[storage_class(pointer.mode)?]);
                 self.globals.forward_pointers.push((id, pointer));
                 return Ok(id);
             }
-            Type::Pointer(nir::Pointer { mode, pointee: TypeId::VOID, attrs }) => {
+            Type::Pointer(nir::Pointer { mode, pointee: TypeId::VOID, attrs, .. }) => {
                 (Op::TypeUntypedPointerKHR, &[storage_class(mode)?], attrs)
             }
             Type::Pointer(pointer) => {

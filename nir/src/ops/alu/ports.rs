@@ -10,6 +10,7 @@ use crate::{Class, Lanes, Scalar, Shape, TypeError, TypeId};
 
 /// How many lanes a [`Port`] has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Size {
     /// The instruction's number of lanes, each on its own.
     PerComponent,
@@ -21,6 +22,7 @@ pub enum Size {
 
 /// How wide the lanes of a [`Port`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Width {
     /// As wide as the instruction's other shared ports.
     Shared,

@@ -9,16 +9,25 @@ use crate::{Listener, Outcome, PassError, PassRun, Preserved, Unit};
 /// What [`VerifyEach`] found.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum VerifyError {
+    /// The IR is no longer valid.
     #[error("it left invalid IR: {0}")]
     Invalid(#[from] ValidateError),
+    /// The pass changed this function, or the module, and said that it did not.
     #[error("it changed {0} and did not report that")]
     UnreportedChange(String),
+    /// The pass changed nothing, and said that it did.
     #[error("it reported a change and made none")]
     NoChange,
+    /// The pass changed what it said that it preserved.
+    #[non_exhaustive]
     #[error("it claimed to preserve {analysis}, and changed that of {unit}")]
-    NotPreserved { analysis: &'static str, unit: String },
+    NotPreserved {
+        /// What that is.
+        analysis: &'static str,
+        /// The function, or the module.
+        unit: String,
+    },
 }
 
 /// Ends the run at the first pass that breaks the IR, or misreports what it changed or preserved.

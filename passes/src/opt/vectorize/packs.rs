@@ -167,7 +167,7 @@ impl Plan {
         for (scalar, lane, last) in extracts {
             let later: SmallVec<[Use; 8]> =
                 rw.body.uses(scalar).filter(|&found| is_after(rw, positions, found, last)).collect();
-            for Use { user, index } in later {
+            for Use { user, index, .. } in later {
                 rw.body.set_src(user, index, rw.body.srcs(user)[index].with_value(lane));
             }
             rw.may_be_unused([scalar.into(), lane]);
