@@ -24,7 +24,7 @@ pub(super) enum Kind {
     Constant(u8),
     /// A result becomes this source.
     Source(usize),
-    /// An instruction loses its marks, sign modifiers, name and location.
+    /// An instruction loses its flags, sign modifiers, name and location.
     Strip,
     RemoveVariable,
 }

@@ -29,7 +29,7 @@ impl Entry {
     }
 
     fn with_effects(self, effects: Effects) -> Self {
-        self.with("Flags", flag_words(effects.traits.iter_names()))
+        self.with("Traits", flag_words(effects.traits.iter_names()))
             .with("Reads", flag_words(effects.reads.iter_names()))
             .with("Writes", flag_words(effects.writes.iter_names()))
     }
@@ -78,19 +78,19 @@ Pure computations. A port without brackets works lane by lane, `[3]` is three la
 Ports without a width share one; `?` marks a width of its own. An integer input takes either signedness.";
 
 const INTRINSICS: &str = "\
-Operations that are neither arithmetic nor accesses to images. Passes go by the flags alone.
+Operations that are neither arithmetic nor accesses to images. Passes go by their traits and memory alone.
 
-| Flag | Meaning |
+| Trait | Meaning |
 | --- | --- |
 | `eliminate` | may be removed if its result is unused |
 | `reorder` | its result depends on its sources alone, so equal ones merge |
 | `speculate` | cannot fault, so it may run where it would not have |
 | `cross-lane` | involves other invocations, so it never moves into other control flow |
 
-`pointee` is the memory that the first source points to. An instruction's `access` refines the flags.";
+`pointee` is the memory that the first source points to. An instruction's `access` refines the traits.";
 
 const TEXTURE_OPS: &str = "\
-Accesses to images, written `tex.OP`, and then the tags of their sources. The flags are those of the
+Accesses to images, written `tex.OP`, and then the tags of their sources. The traits are those of the
 [intrinsics](intrinsics.md), given for the needed sources alone: a `sample` with `lod` or `ddx` is not cross-lane.";
 
 fn code(text: impl std::fmt::Display) -> String {

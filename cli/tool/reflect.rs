@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use nir::reflect::{Binding, EntryPoint, Extent, Resource, SpecConstant, Varying};
-use nir::{Arg, AttrsId, Class, Image, Known, Member, Module, StructId, Type, TypeId};
+use nir::{Class, Image, Known, Member, Module, StructId, Type, TypeId};
 use serde_json::{Value as Json, json};
 
 pub(super) fn to_json(module: &Module) -> String {
@@ -77,12 +77,8 @@ impl Writer<'_> {
             "matrix_stride": attrs.number(Known::MatrixStride),
             "row_major": attrs.has(Known::RowMajor),
             "location": attrs.number(Known::Location),
-            "builtin": self.builtin(member.attrs),
+            "builtin": module.builtin(member.attrs),
         })
-    }
-
-    fn builtin(&self, attrs: AttrsId) -> Option<&str> {
-        if let &[Arg::Word(word)] = self.module[attrs].get(Known::Builtin)? { Some(&self.module[word]) } else { None }
     }
 
     fn ty(&mut self, ty: TypeId) -> Json {

@@ -274,6 +274,12 @@ impl Module {
         }
     }
 
+    /// The system value that some attributes say their owner stands for, such as `FragCoord`.
+    #[inline]
+    pub fn builtin(&self, attrs: AttrsId) -> Option<&str> {
+        if let &[Arg::Word(word)] = self[attrs].get(Known::Builtin)? { Some(&self[word]) } else { None }
+    }
+
     fn access_of(&self, attr: &Attr) -> Access {
         // These two change while an invocation runs, and older modules do not mark them.
         let changes = |word: Symbol| matches!(&self[word], "HelperInvocation" | "RayTmaxKHR");

@@ -48,6 +48,13 @@ keywords! {
     }
 }
 
+impl Stage {
+    /// Whether its invocations run in work groups.
+    pub const fn has_work_groups(self) -> bool {
+        matches!(self, Self::Kernel | Self::Task | Self::Mesh | Self::TaskNv | Self::MeshNv)
+    }
+}
+
 /// A way in which a pipeline starts a function.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

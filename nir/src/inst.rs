@@ -81,7 +81,7 @@ pub enum Jump {
 }
 
 bitflags! {
-    /// Marks on an instruction. The text format writes them after the op: `fmul.sat.exact`.
+    /// Flags on an instruction. The text format writes them after the op: `fmul.sat.exact`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
         /// Clamps a float ALU result to 0..=1, NaN to 0.
@@ -117,7 +117,7 @@ pub struct InstData {
     pub op: Op,
     /// The type of its result, or void.
     pub ty: TypeId,
-    /// Its marks.
+    /// Its flags.
     pub flags: Flags,
     pub(crate) indices: [u32; Self::MAX_INDICES],
     /// Any further attributes. They may change what an ALU op computes, so no pass rewrites one
@@ -129,7 +129,7 @@ impl InstData {
     /// The most constant indices that an instruction has.
     pub const MAX_INDICES: usize = 4;
 
-    /// An instruction with no marks, indices or attributes.
+    /// An instruction with no flags, indices or attributes.
     pub fn new(op: impl Into<Op>, ty: TypeId) -> Self {
         Self { op: op.into(), ty, flags: Flags::empty(), indices: [0; Self::MAX_INDICES], attrs: AttrsId::NONE }
     }
@@ -153,7 +153,7 @@ impl InstData {
         self.indices != [0; Self::MAX_INDICES]
     }
 
-    /// The same, with these marks too.
+    /// The same, with these flags too.
     pub fn with_flags(self, flags: Flags) -> Self {
         Self { flags: self.flags | flags, ..self }
     }

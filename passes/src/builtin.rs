@@ -1,13 +1,26 @@
-//! The passes and the named pipelines that every [`Registry`](crate::Registry) starts with.
+//! The passes and the named pipelines that every [`Registry`] starts with.
 
-use crate::{NamedPipeline, Pass, PassOption, attributes, facts, lower, opt, rules};
+use crate::{NamedPipeline, Pass, PassOption, Registry, attributes, facts, lower, opt, rules};
 use nir::{AluOp, Body, ConstructKind, Deref, FuncId, Intrinsic, Module, Op, Tex, TexOp};
+
+impl Registry {
+    /// All that is built in.
+    pub fn new() -> Self {
+        Self::of(PASSES, PIPELINES)
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::new()
+    }
+}
 
 const HANDLES: PassOption =
     PassOption::flag("handles", "Whether handles may go through phis, which later passes must then fold away.");
 
 #[rustfmt::skip]
-pub(crate) const PASSES: &[Pass] = &[
+const PASSES: &[Pass] = &[
     Pass::module("inline", "Inlines calls, but not within cycles, nor functions marked `dont-inline`.", opt::inline).only_if(has_calls)
         .with_options(const { &[PassOption::number("budget", 50_000, "How many instructions the module may grow by."), HANDLES] }),
     Pass::module("dead-functions", "Removes the functions that no entry point or exported function reaches.", opt::remove_dead_functions),
@@ -83,7 +96,7 @@ macro_rules! optimize {
     };
 }
 
-pub(crate) const PIPELINES: &[NamedPipeline] = &[
+const PIPELINES: &[NamedPipeline] = &[
     NamedPipeline::new("O", "Optimizes for speed; what `-O` runs.", optimize!()),
     NamedPipeline::new("Os", "Optimizes for size; what `-Os` runs.", optimize!()),
     NamedPipeline::new(

@@ -42,5 +42,5 @@ mod specialize;
 mod util;
 
 pub use manager::*;
-pub use opt::trip_count;
 pub use specialize::{SpecValue, Specialization, SpecializeError};
+pub use util::trip_count::trip_count;

@@ -1,8 +1,6 @@
 //! Intrinsics and texture instructions.
 
-use nir::{
-    AluOp, Arg, HardwareRegister, Index, InstId, Intrinsic, Known, Scalar, Tex, TexOp, TexSrc, Traits, Type, Value,
-};
+use nir::{AluOp, Arg, HardwareRegister, Index, InstId, Intrinsic, Scalar, Tex, TexOp, TexSrc, Traits, Type, Value};
 
 use super::{Result, Selected, Selector};
 use crate::program::Source;
@@ -72,8 +70,7 @@ impl Selector<'_> {
 
     fn reads_lane_id(&self, load: InstId) -> bool {
         let Value::Var(variable) = self.body.srcs(load)[0].value else { return false };
-        let builtin = self.module[self.module[variable].attrs].get(Known::Builtin);
-        matches!(builtin, Some(&[Arg::Word(name)]) if &self.module[name] == "SubgroupLocalInvocationId")
+        self.module.builtin(self.module[variable].attrs) == Some("SubgroupLocalInvocationId")
             && self.body[load].ty.scalar().is_some_and(|ty| ty.bits() == 32)
     }
 

@@ -8,18 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, EdgeRef};
 use slotmap::SecondaryMap;
 
-use crate::{Body, FuncId, InstId, Module, Op};
-
-impl Body {
-    /// Each call and its callee, in program order.
-    pub fn calls(&self) -> impl Iterator<Item = (InstId, FuncId)> {
-        let blocks = self.may_have(Op::Call(FuncId::default())).then(|| self.blocks()).into_iter().flatten();
-        blocks.flat_map(|block| self.insts(block)).filter_map(|inst| match self[inst].op {
-            Op::Call(callee) => Some((inst, callee)),
-            _ => None,
-        })
-    }
-}
+use crate::{FuncId, Module};
 
 #[derive(Clone, Copy, Debug)]
 struct Node {

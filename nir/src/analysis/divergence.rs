@@ -2,13 +2,14 @@
 
 use slotmap::SecondaryMap;
 
+use crate::ops::Uniformity;
 use crate::{
-    Arg, BlockId, Body, ConstructId, ConstructKind, Deref, Index, InstId, Intrinsic, Jump, Known, Mode, Module,
-    Nesting, Op, Scan, Traits, Value,
+    BlockId, Body, ConstructId, ConstructKind, Deref, Index, InstId, Intrinsic, Jump, Mode, Module, Nesting, Op, Scan,
+    Traits, Value,
 };
 
 /// The inputs that a whole subgroup shares.
-const UNIFORM_BUILT_INS: &[&str] =
+const UNIFORM_BUILTINS: &[&str] =
     &["WorkgroupId", "WorkgroupSize", "NumWorkgroups", "SubgroupId", "SubgroupSize", "NumSubgroups"];
 
 /// The values and branches that may differ between the lanes that run them together; all others are *uniform*.
@@ -30,9 +31,9 @@ impl Divergence {
         let (mut found, mut pending) = (Self::default(), Vec::new());
         let mut late_readers = SecondaryMap::<ConstructId, Vec<InstId>>::new();
         for inst in body.all_insts() {
-            let kind = Kind::of(module, body, inst);
+            let kind = uniformity(module, body, inst);
             let reads_undefined = body.srcs(inst).iter().any(|src| matches!(src.value, Value::Undef(_)));
-            if kind == Kind::Divergent || reads_undefined {
+            if kind == Uniformity::Divergent || reads_undefined {
                 pending.push(inst);
             }
             for (index, src) in body.srcs(inst).iter().enumerate() {
@@ -44,7 +45,7 @@ impl Divergence {
         }
         let escaped = escaped_constructs(body, nesting);
         while let Some(inst) = pending.pop() {
-            if Kind::of(module, body, inst) == Kind::Uniform || found.insts.insert(inst, ()).is_some() {
+            if uniformity(module, body, inst) == Uniformity::Uniform || found.insts.insert(inst, ()).is_some() {
                 continue;
             }
             pending.extend(body.uses(inst).map(|used| used.user));
@@ -89,40 +90,22 @@ impl Divergence {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Uniform,
-    /// Uniform if all of its sources are.
-    AsSources,
-    Divergent,
-}
-
-impl Kind {
-    fn of(module: &Module, body: &Body, inst: InstId) -> Self {
-        use Intrinsic::*;
-        let index = |index| body[inst].index(module, index).unwrap_or(0);
-        let is_whole = || index(Index::SCAN) == Scan::Reduce as u32 && index(Index::CLUSTER_SIZE) == 0;
-        match body[inst].op {
-            Op::Deref(Deref::Local) => Self::Divergent,
-            Op::Alu(_) | Op::Deref(_) | Op::Phi | Op::ParallelCopy | Op::Jump(_) => Self::AsSources,
-            Op::Intrinsic(SubgroupAll | SubgroupAny | SubgroupAllEqual | SubgroupBallot | SubgroupBroadcastFirst) => {
-                Self::Uniform
-            }
-            Op::Intrinsic(SubgroupReduce) if is_whole() => Self::Uniform,
-            Op::Intrinsic(SubgroupBroadcast) => Self::Uniform,
-            Op::Intrinsic(SubgroupBallotCount) if is_whole() => Self::AsSources,
-            Op::Intrinsic(SubgroupBallotBit | SubgroupBallotLsb | SubgroupBallotMsb) => Self::AsSources,
-            Op::Intrinsic(ArrayLength | CombineSampler | ImageOf | LoadUniform) => Self::AsSources,
-            Op::Intrinsic(Load) if loads_shared_constant(module, body, inst) => Self::AsSources,
-            _ => Self::Divergent,
-        }
+fn uniformity(module: &Module, body: &Body, inst: InstId) -> Uniformity {
+    let index = |index| body[inst].index(module, index).unwrap_or(0);
+    let is_whole = || index(Index::SCAN) == Scan::Reduce as u32 && index(Index::CLUSTER_SIZE) == 0;
+    match body[inst].op {
+        Op::Deref(Deref::Local) => Uniformity::Divergent,
+        Op::Alu(_) | Op::Deref(_) | Op::Phi | Op::ParallelCopy | Op::Jump(_) => Uniformity::AsSources,
+        Op::Intrinsic(Intrinsic::Load) if loads_shared_constant(module, body, inst) => Uniformity::AsSources,
+        Op::Intrinsic(intrinsic) if is_whole() => intrinsic.info(module).uniformity,
+        _ => Uniformity::Divergent,
     }
 }
 
 fn loads_shared_constant(module: &Module, body: &Body, load: InstId) -> bool {
     let Value::Var(variable) = body.origin(module, body.srcs(load)[0].value).root else { return false };
-    let is_shared = match (module[variable].mode(), module[module[variable].attrs].get(Known::Builtin)) {
-        (Mode::Input, Some(&[Arg::Word(word)])) => UNIFORM_BUILT_INS.contains(&&module[word]),
+    let is_shared = match (module[variable].mode(), module.builtin(module[variable].attrs)) {
+        (Mode::Input, Some(builtin)) => UNIFORM_BUILTINS.contains(&builtin),
         (mode, _) => matches!(mode, Mode::Uniform | Mode::Storage | Mode::PushConstant | Mode::Handle),
     };
     is_shared && body.effects(module, load).has(Traits::REORDER)

@@ -78,6 +78,18 @@ impl Construct {
     pub fn entered(&self) -> &[BlockId] {
         if matches!(self.kind, ConstructKind::Loop) { &self.regions[..1] } else { &self.regions }
     }
+
+    /// Which region it enters when its selector has these bits.
+    pub fn region_for(&self, selector: u64) -> usize {
+        match &self.kind {
+            ConstructKind::If => usize::from(selector == 0),
+            ConstructKind::Switch(cases) => {
+                let listed = cases.iter().position(|case| case.values.contains(&selector));
+                listed.or_else(|| cases.iter().position(|case| case.is_default)).unwrap_or(0)
+            }
+            ConstructKind::Loop | ConstructKind::Scope => 0,
+        }
+    }
 }
 
 impl Body {

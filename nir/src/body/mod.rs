@@ -262,7 +262,7 @@ impl Body {
         self.remove(inst);
     }
 
-    /// Adds marks to the instruction that gives a value, if one does.
+    /// Adds flags to the instruction that gives a value, if one does.
     #[inline]
     pub fn inherit_flags(&mut self, heir: Value, flags: Flags) {
         if let Some(inst) = heir.inst().filter(|_| !flags.is_empty()) {

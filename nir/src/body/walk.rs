@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{BlockId, Body, ConstructId};
-use crate::{InstId, Jump, Op};
+use crate::{FuncId, InstId, Jump, Op};
 
 impl Body {
     /// A block's instructions, its jump last.
@@ -99,6 +99,15 @@ impl Body {
             self.insts(block).for_each(|inst| all.push(inst));
         }
         all
+    }
+
+    /// Each call and its callee, in program order.
+    pub fn calls(&self) -> impl Iterator<Item = (InstId, FuncId)> {
+        let blocks = self.may_have(Op::Call(FuncId::default())).then(|| self.blocks()).into_iter().flatten();
+        blocks.flat_map(|block| self.insts(block)).filter_map(|inst| match self[inst].op {
+            Op::Call(callee) => Some((inst, callee)),
+            _ => None,
+        })
     }
 
     /// Every instruction, in an order that depends on the history of edits. Quicker than a walk.

@@ -83,7 +83,7 @@ pub struct Builder<'a> {
     pub module: &'a mut Module,
     /// The code that is being added to.
     pub body: &'a mut Body,
-    /// Marks that each new instruction gets if it can have them, such as `exact`.
+    /// Flags that each new instruction gets if it can have them, such as `exact`.
     pub flags: Flags,
     /// The source location of each new instruction.
     pub location: Option<LocationId>,
@@ -186,7 +186,7 @@ impl<'a> Builder<'a> {
         self.inst(InstData::new(op, ty), inputs)
     }
 
-    /// An instruction with all of its type, marks, indices and attributes given.
+    /// An instruction with all of its type, flags, indices and attributes given.
     pub fn inst(&mut self, data: InstData, inputs: impl Inputs) -> Result<Value, BuildError> {
         let srcs = self.resolve(data.op, Some(data.ty), &inputs.collect())?;
         self.add(data, &srcs)

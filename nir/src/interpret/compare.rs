@@ -274,13 +274,13 @@ impl Pair<'_> {
             return before == after;
         }
         let [before, after] = [before, after].map(|bits| scalar.decode_float(bits));
-        let (relative, least_normal) = match scalar.bits() {
-            16 => (4e-3, crate::types::half::MIN_POSITIVE),
-            32 => (1e-5, f32::MIN_POSITIVE.into()),
-            _ => (1e-12, f64::MIN_POSITIVE),
+        let relative = match scalar.bits() {
+            16 => 4e-3,
+            32 => 1e-5,
+            _ => 1e-12,
         };
         let is_near = before.is_finite()
-            && (before - after).abs() <= relative * before.abs() + least_normal + NOISE_MARGIN * slack;
+            && (before - after).abs() <= relative * before.abs() + scalar.least_normal() + NOISE_MARGIN * slack;
         let must_be_equal = self.options.strict_float || (before == after && self.keeps_specials());
         (before.is_nan() && after.is_nan()) || (is_near && !must_be_equal)
     }

@@ -6,42 +6,17 @@ use super::machine::Machine;
 use super::value::Val;
 use crate::{
     AluOp, Index, InstData, Intrinsic, Lanes, Module, Op, Precision, ReduceOp, Scalar, Scan, Scope, Stage, TexSrc,
+    Traits,
 };
 
-pub(super) fn needs_others(data: &InstData, stage: Stage) -> bool {
+/// Whether an instruction waits for its neighbours: a cross-lane one does, unless it is run alone or made up.
+pub(super) fn needs_others(module: &Module, data: &InstData, stage: Stage) -> bool {
     use Intrinsic::*;
     match data.op {
         Op::Tex(tex) => tex.has_implicit_lod() && matches!(stage, Stage::Fragment | Stage::Kernel),
-        Op::Intrinsic(intrinsic) => matches!(
-            intrinsic,
-            ControlBarrier
-                | Ddx
-                | Ddy
-                | Fwidth
-                | SubgroupElect
-                | SubgroupAll
-                | SubgroupAny
-                | SubgroupAllEqual
-                | SubgroupBroadcast
-                | SubgroupBroadcastFirst
-                | SubgroupBallot
-                | SubgroupInverseBallot
-                | SubgroupBallotBit
-                | SubgroupBallotCount
-                | SubgroupBallotLsb
-                | SubgroupBallotMsb
-                | SubgroupShuffle
-                | SubgroupShuffleXor
-                | SubgroupShuffleUp
-                | SubgroupShuffleDown
-                | SubgroupRotate
-                | SubgroupReduce
-                | QuadBroadcast
-                | QuadSwap
-                | QuadAll
-                | QuadAny
-                | Region
-        ),
+        Op::Intrinsic(Demote | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset) => false,
+        Op::Intrinsic(Opaque(_) | Custom(_)) => false,
+        Op::Intrinsic(intrinsic) => intrinsic.effects(module).has(Traits::CROSS_LANE),
         _ => false,
     }
 }

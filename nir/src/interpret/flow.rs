@@ -129,7 +129,7 @@ impl<'m> Machine<'m> {
         while let Some((body, inst)) = invocation.current() {
             let data = &body[inst];
             self.charge(1 + body.srcs(inst).len() as u64 / 8)?;
-            if cross_lane::needs_others(data, self.entry.stage) {
+            if cross_lane::needs_others(self.module, data, self.entry.stage) {
                 invocation.waits_at = Some(invocation.position());
                 return self.charge(invocation.frames.len() as u64);
             }
@@ -217,16 +217,10 @@ impl<'m> Machine<'m> {
             self.note_fault(invocation, "a branch on an undefined value");
             0
         });
-        let region = match &body[construct].kind {
-            ConstructKind::If => usize::from(bits == 0),
-            ConstructKind::Switch(cases) => {
-                self.steps += cases.len() as u64 / 16;
-                let listed = cases.iter().position(|case| case.values.contains(&bits));
-                listed.or_else(|| cases.iter().position(|case| case.is_default)).unwrap_or(0)
-            }
-            ConstructKind::Loop | ConstructKind::Scope => 0,
-        };
-        body[construct].regions[region]
+        if let ConstructKind::Switch(cases) = &body[construct].kind {
+            self.steps += cases.len() as u64 / 16;
+        }
+        body[construct].regions[body[construct].region_for(bits)]
     }
 
     fn go_to(

@@ -11,7 +11,7 @@ use super::flow::Invocation;
 use super::machine::Machine;
 use super::memory::{Address, Background, Key, Object, ObjectId, Owner};
 use super::random::{mix, mix_text};
-use crate::{Arg, AttrsId, Known, Lanes, Memory, Mode, Module, Scalar, Stage, Value, VarId, Variable};
+use crate::{Arg, Known, Lanes, Memory, Mode, Module, Scalar, Stage, Value, VarId, Variable};
 
 /// How widely one copy of a variable is shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,11 +90,6 @@ fn place(module: &Module, variable: &Variable, seed: u64) -> Option<String> {
 }
 
 impl<'m> Machine<'m> {
-    pub fn builtin_name(&self, attrs: AttrsId) -> Option<&'m str> {
-        let module = self.module;
-        if let Some(&[Arg::Word(word)]) = module[attrs].get(Known::Builtin) { Some(&module[word]) } else { None }
-    }
-
     /// Outputs with initializers are written even if the code never names them.
     pub fn initialize_interface(&mut self, invocation: &mut Invocation) -> Result<(), RunError> {
         let is_written = |variable: &Variable| variable.init.is_some() && variable.mode().is_interface();
@@ -166,7 +161,7 @@ impl<'m> Machine<'m> {
         let first = |axis: usize| if self.seed % 4 < 2 { 0 } else { (mix(self.seed, axis as u64) % 3) as u32 };
         let group = |axis: usize| invocation.group_id[axis] + first(axis);
         let (below, all) = ((1 << lane) - 1, u32::MAX >> (32 - subgroup));
-        let name = self.builtin_name(variable.attrs)?;
+        let name = self.module.builtin(variable.attrs)?;
         if name == "FragCoord" {
             let [x, y] = [index / 4 * 2 + index % 2 + 2 * first(0), index / 2 % 2 + 2 * first(1)].map(f64::from);
             return Some(Lanes::from_fn(shape, |at| {

@@ -34,8 +34,7 @@ impl<'m> Machine<'m> {
     fn find_group_size(&mut self) -> [u32; 3] {
         let module = self.module;
         let attrs = &module[module[self.entry.function].attrs];
-        let is_size = |&spec: &crate::SpecId| self.builtin_name(module[spec].attrs) == Some("WorkgroupSize");
-        if let Some(spec) = module.specs().find(is_size).filter(|_| self.has_work_groups()) {
+        if let Some(spec) = module.work_group_size_spec().filter(|_| self.entry.stage.has_work_groups()) {
             let size = self.constant(Value::Spec(spec));
             return [0, 1, 2].map(|axis| size.lanes().get(axis).unwrap_or(1) as u32);
         }
@@ -48,17 +47,13 @@ impl<'m> Machine<'m> {
         }
         let patch_size = module.find_symbol("output-vertices").and_then(|name| attrs.number(Key::Other(name)));
         let count = match self.entry.stage {
-            _ if self.has_work_groups() => 1,
+            _ if self.entry.stage.has_work_groups() => 1,
             Stage::TessControl => patch_size.unwrap_or(1),
             _ if !self.setup.inputs.invocations.is_empty() => self.setup.inputs.invocations.len() as u32,
             Stage::Fragment => 8,
             _ => 4,
         };
         [count, 1, 1]
-    }
-
-    pub fn has_work_groups(&self) -> bool {
-        matches!(self.entry.stage, Stage::Kernel | Stage::Task | Stage::Mesh | Stage::TaskNv | Stage::MeshNv)
     }
 
     fn run_group(&mut self, group: &mut [Invocation<'m>]) -> Result<(), RunError> {

@@ -7,7 +7,7 @@ use super::machine::Machine;
 use super::memory::Address;
 use super::random::{Digest, mix};
 use super::value::Val;
-use crate::{Dim, Flags, Image, InstData, Lanes, Tex, TexOp, TexSrc, Type, TypeId};
+use crate::{Flags, Image, InstData, Lanes, Tex, TexOp, TexSrc, Type, TypeId};
 
 /// The bytes of a texel: four lanes of up to 64 bits.
 const TEXEL_SIZE: u64 = 32;
@@ -39,9 +39,7 @@ impl Machine<'_> {
             let place = mix(2, tag as u64);
             match tag {
                 TexSrc::Texture | TexSrc::Sampler | TexSrc::Texel => {}
-                TexSrc::Coord => {
-                    digest.add_lanes(place, operand.lanes(), coordinate_count(image, tex.op(), data.flags))
-                }
+                TexSrc::Coord => digest.add_lanes(place, operand.lanes(), tex.op().coordinates(image, data.flags)),
                 _ => self.add_to_digest(&mut digest, place, operand)?,
             }
         }
@@ -99,7 +97,7 @@ impl Machine<'_> {
         sample: Option<u64>,
     ) -> Option<Address> {
         let &Val::Token(token) = handle else { return None };
-        let count = coordinate_count(self.image(image)?, TexOp::Read, Flags::empty());
+        let count = TexOp::Read.coordinates(self.image(image)?, Flags::empty());
         let push = |texel: u64, at| Some((texel << COORD_BITS).wrapping_add(coord.get(at)?));
         let texel = (0..count).rev().try_fold(sample?, push)?;
         let object = self.shared_object(&format!("image {:08x}", token as u32));
@@ -126,14 +124,5 @@ impl Machine<'_> {
             (None, None) => {}
         }
         Ok(Val::undefined(data.ty))
-    }
-}
-
-/// How many of a coordinate's lanes count. It may have more.
-fn coordinate_count(image: Image, op: TexOp, flags: Flags) -> usize {
-    match op {
-        TexOp::Lod => image.dim.coordinates(),
-        TexOp::Read | TexOp::Write if image.dim == Dim::Cube => 3,
-        _ => image.dim.coordinates() + usize::from(image.arrayed) + usize::from(flags.contains(Flags::PROJ)),
     }
 }

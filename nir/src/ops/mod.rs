@@ -13,6 +13,7 @@ pub use deref::Deref;
 pub use index::{
     AtomicOp, HardwareRegister, Index, IndexKind, Precision, QuadDirection, ReduceOp, Scan, Scope, Semantics,
 };
+pub(crate) use intrinsic::Uniformity;
 pub use intrinsic::{CustomId, Intrinsic, IntrinsicInfo, Operand};
 pub use lanes::Lanes;
 pub use tex::{Tex, TexOp, TexSrc};

@@ -82,6 +82,16 @@ impl TexOp {
     pub const fn needs_sampler(self) -> bool {
         matches!(self, Self::Sample | Self::Gather | Self::Lod)
     }
+
+    /// How many of a coordinate's lanes count. It may have more.
+    pub(crate) fn coordinates(self, image: Image, flags: Flags) -> usize {
+        let position = image.dim.coordinates();
+        match self {
+            Self::Lod => position,
+            Self::Read | Self::Write if image.dim == Dim::Cube => position,
+            _ => position + usize::from(image.arrayed) + usize::from(flags.contains(Flags::PROJ)),
+        }
+    }
 }
 
 /// A texture op and the tags of its sources.
@@ -166,16 +176,11 @@ impl Tex {
         let (module, ty) = (operands.module, operands.types[at]);
         let numbers = if self.op.needs_sampler() { Operand::Floats } else { Operand::Ints };
         let position = image.dim.coordinates();
-        let coordinates = match self.op {
-            TexOp::Lod => position,
-            TexOp::Read | TexOp::Write if image.dim == Dim::Cube => position,
-            _ => position + usize::from(image.arrayed) + usize::from(operands.flags.contains(Flags::PROJ)),
-        };
         let (operand, lanes) = match tag {
             TexSrc::Texture => return Ok(()),
             TexSrc::Sampler => return operands.require(at, behind_pointer(module, ty) == Type::Sampler, "a sampler"),
             TexSrc::Offsets => return operands.require(at, matches!(module.ty(ty), Type::Array(_)), "an array"),
-            TexSrc::Coord => (numbers, coordinates..=4),
+            TexSrc::Coord => (numbers, self.op.coordinates(image, operands.flags)..=4),
             TexSrc::Texel => (Operand::Data, 1..=4),
             TexSrc::Comparator | TexSrc::Bias | TexSrc::MinLod => (Operand::Floats, 1..=1),
             TexSrc::Component | TexSrc::Sample => (Operand::Ints, 1..=1),

@@ -192,7 +192,7 @@ impl Op {
         .to_owned()
     }
 
-    /// The marks that it may have with a result of this type.
+    /// The flags that it may have with a result of this type.
     pub fn allowed_flags(self, ty: TypeId) -> Flags {
         let own = match (self, ty.column().map(|shape| shape.scalar().class())) {
             (Self::Alu(_), Some(Class::Float)) => Flags::EXACT | Flags::SAT,
@@ -274,7 +274,7 @@ impl Module {
 }
 
 impl Body {
-    /// Checks an instruction's types, modifiers, marks and indices against its op.
+    /// Checks an instruction's types, modifiers, flags and indices against its op.
     /// What a phi or jump takes depends on its place, which only the validator sees.
     pub fn check_types(&self, module: &Module, data: &InstData, srcs: &[Src]) -> Result<(), TypeError> {
         check(module, data, srcs, |value| self.type_of(module, value))

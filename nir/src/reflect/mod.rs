@@ -182,12 +182,8 @@ impl Module {
 
     /// The size of an entry point's work groups, if its stage has any.
     pub fn work_group_size(&self, function: FuncId) -> Option<[Extent; 3]> {
-        let has_groups = |entry: &Entry| {
-            matches!(entry.stage, Stage::Kernel | Stage::Task | Stage::Mesh | Stage::TaskNv | Stage::MeshNv)
-        };
-        self[function].entries.iter().any(has_groups).then_some(())?;
-        // A specialization constant that stands for the size overrides what every kernel declares.
-        let args: Vec<Arg> = match self.specs().find(|&spec| self.builtin(self[spec].attrs) == Some("WorkgroupSize")) {
+        self[function].entries.iter().any(|entry| entry.stage.has_work_groups()).then_some(())?;
+        let args: Vec<Arg> = match self.work_group_size_spec() {
             Some(spec) => match &self[spec].kind {
                 SpecKind::Expr(data, srcs) if data.op == Op::Alu(AluOp::Construct) => {
                     srcs.iter().map(|src| Arg::Value(src.value)).collect()
@@ -197,6 +193,11 @@ impl Module {
             None => self[self[function].attrs].get(Known::WorkGroupSize)?.to_vec(),
         };
         <[Arg; 3]>::try_from(args).ok().map(|args| args.map(|arg| self.extent(arg)))
+    }
+
+    /// The specialization constant that stands for the size, which overrides what every kernel declares.
+    pub(crate) fn work_group_size_spec(&self) -> Option<crate::SpecId> {
+        self.specs().find(|&spec| self.builtin(self[spec].attrs) == Some("WorkgroupSize"))
     }
 
     /// An array's length, with the specialization constant that may set it.
@@ -233,10 +234,6 @@ impl Module {
             bindings: resources().filter_map(|resource| self.binding(resource, &uses)).collect(),
             push_constants: of_mode(Mode::PushConstant).collect(),
         }
-    }
-
-    fn builtin(&self, attrs: AttrsId) -> Option<&str> {
-        if let &[Arg::Word(word)] = self[attrs].get(Known::Builtin)? { Some(&self[word]) } else { None }
     }
 
     fn varying(&self, resource: Resource) -> Varying {

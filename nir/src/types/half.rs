@@ -11,7 +11,7 @@ const MIN_EXPONENT: i32 = -14;
 const MAX_EXPONENT: i32 = 15;
 
 /// The least positive normal value.
-pub(crate) const MIN_POSITIVE: f64 = 1.0 / (1 << -MIN_EXPONENT) as f64;
+pub(super) const MIN_POSITIVE: f64 = 1.0 / (1 << -MIN_EXPONENT) as f64;
 
 /// A NaN keeps its sign and payload, and becomes quiet.
 pub(super) fn decode(bits: u16) -> f64 {

@@ -1,6 +1,6 @@
 //! Types, interned so that equal types have equal handles.
 
-pub(crate) mod half;
+mod half;
 mod image;
 mod name;
 mod numeric;

@@ -119,12 +119,15 @@ impl Scalar {
 
     /// Whether a number is too near 0 for a normal float of this width, and is not 0.
     pub fn is_denormal(self, value: f64) -> bool {
-        let least_normal = match self.bits() {
+        value != 0.0 && value.abs() < self.least_normal()
+    }
+
+    pub(crate) fn least_normal(self) -> f64 {
+        match self.bits() {
             16 => super::half::MIN_POSITIVE,
             32 => f32::MIN_POSITIVE.into(),
             _ => f64::MIN_POSITIVE,
-        };
-        value != 0.0 && value.abs() < least_normal
+        }
     }
 
     /// The bits of the nearest float of this width.

@@ -13,7 +13,6 @@ use nir::{Effects, FuncId, Module};
 use behavior::Behavior;
 pub use engine::{Attribute, Direction, Solution, annotate};
 use work_groups::WorkGroups;
-pub(crate) use work_groups::declared_size;
 
 use crate::{ModuleContext, Outcome, Pass, PassResult, Preserved, Unit};
 

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use nir::{Arg, Attr, AttrsId, Body, Deref, Entry, FuncId, Known, Module, Op, Stage, Value};
+use nir::{Arg, Attr, AttrsId, Body, Deref, FuncId, Known, Module, Op, Stage, Value};
 
 use super::{Attribute, Direction, Solution};
+use crate::util::declared_size;
 use crate::{ModuleContext, Outcome, PassResult, Preserved};
 
 /// The downward attributes: `uniform-work-group-size` and `work-group-size-range`.
@@ -24,12 +25,7 @@ pub(super) enum WorkGroups {
 }
 
 fn is_work_group_size(module: &Module, attrs: AttrsId) -> bool {
-    matches!(module[attrs].get(Known::Builtin), Some(&[Arg::Word(word)]) if &module[word] == "WorkgroupSize")
-}
-
-pub(crate) fn declared_size(module: &Module, kernel: FuncId) -> Option<[u32; 3]> {
-    let [x, y, z] = module.work_group_size(kernel)?.map(|extent| extent.value.filter(|_| extent.is_fixed));
-    Some([x?, y?, z?])
+    module.builtin(attrs) == Some("WorkgroupSize")
 }
 
 /// The attributes of this kind that a function's author wrote, and that were not inferred.
@@ -56,10 +52,8 @@ impl Attribute for WorkGroups {
             return Self::Unreached;
         }
         let is_marked = module[header.attrs].get(Known::UniformWorkGroupSize) == Some(&[Arg::Bool(true)]);
-        let has_groups = |entry: &Entry| {
-            matches!(entry.stage, Stage::Kernel | Stage::Task | Stage::Mesh | Stage::TaskNv | Stage::MeshNv)
-        };
-        let size = header.entries.iter().all(has_groups).then(|| declared_size(module, function)).flatten();
+        let has_groups = header.entries.iter().all(|entry| entry.stage.has_work_groups());
+        let size = has_groups.then(|| declared_size(module, function)).flatten();
         let count = size.and_then(|[x, y, z]| x.checked_mul(y)?.checked_mul(z));
         let is_uniform = is_marked && is_kernel(module, function);
         Self::Reached { is_uniform, invocations: count.map(|count| count..=count), size }

@@ -118,14 +118,7 @@ impl Solver<'_> {
     fn only_region(&self, block: BlockId) -> Option<BlockId> {
         let Jump::Enter(id) = self.body.jump(block) else { return None };
         let bits = self.module.bits(self.constant(self.body.selector(id)?)?)?;
-        let region = match &self.body[id].kind {
-            ConstructKind::Switch(cases) => {
-                let listed = cases.iter().position(|case| case.values.contains(&bits));
-                listed.or_else(|| cases.iter().position(|case| case.is_default))?
-            }
-            _ => usize::from(bits == 0),
-        };
-        Some(self.body[id].regions[region])
+        Some(self.body[id].regions[self.body[id].region_for(bits)])
     }
 
     fn phi(&self, phi: InstId, is_entered: bool) -> Option<Value> {

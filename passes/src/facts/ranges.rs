@@ -2,17 +2,13 @@
 //!
 //! One walk down the dominator tree gives each scalar a [`Range`], which the branches above a block narrow.
 
-use nir::{
-    AluOp, Arg, BlockId, Body, ConstructKind, Dominance, Flags, InstData, InstId, Jump, Known, Module, Op, Scalar,
-    Value,
-};
+use nir::{AluOp, BlockId, Body, Dominance, Flags, InstData, InstId, Jump, Module, Op, Scalar, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::range::Range;
 use super::relation::Relation;
-use crate::attributes::declared_size;
-use crate::util::{SHAPE, Values, is_storage_only, plain_srcs, values_of};
+use crate::util::{SHAPE, Values, condition_of_arm, declared_size, is_storage_only, plain_srcs, values_of};
 use crate::{Context, Outcome, PassResult};
 
 /// How many operands of `and`, `or` and `not` one branch is followed into.
@@ -118,13 +114,7 @@ impl Walk<'_> {
 
     fn facts_of_arm(&self, block: BlockId) -> SmallVec<[Fact; 2]> {
         let (body, mut facts) = (&*self.body, SmallVec::new());
-        let mut implied: SmallVec<[(Value, bool); 4]> = smallvec![];
-        if let &[edge] = body.edges(block)
-            && let Op::Jump(Jump::Enter(branch)) = body[edge].op
-            && body[branch].kind == ConstructKind::If
-        {
-            implied.extend(body.selector(branch).map(|condition| (condition, body[branch].regions[0] == block)));
-        }
+        let mut implied = SmallVec::<[_; 4]>::from_iter(condition_of_arm(body, block));
         for _ in 0..MAX_FACTS {
             let Some((condition, holds)) = implied.pop() else { break };
             let Some((op, operands)) = self.alu(condition) else { continue };
@@ -211,10 +201,9 @@ impl Walk<'_> {
     }
 
     /// The size of the work group, if a value was loaded from this built-in.
-    fn size_if_loaded(&self, value: Value, built_in: &str) -> Option<[u32; 3]> {
+    fn size_if_loaded(&self, value: Value, builtin: &str) -> Option<[u32; 3]> {
         let (size, Value::Var(variable)) = (self.work_group?, self.body.as_load(value)?) else { return None };
-        let &[Arg::Word(word)] = self.module[self.module[variable].attrs].get(Known::Builtin)? else { return None };
-        (&self.module[word] == built_in && !size.contains(&0)).then_some(size)
+        (self.module.builtin(self.module[variable].attrs) == Some(builtin) && !size.contains(&0)).then_some(size)
     }
 
     /// The range of a loop phi that takes equal steps. It stays on one side of its start if a test keeps

@@ -10,9 +10,9 @@ use nir::{
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 
-use crate::opt::{remove_unreachable, simplify_phis};
+use crate::opt::simplify_phis;
 use crate::util::demote::Demoted;
-use crate::util::exits::{funnel, wrap_in_scope};
+use crate::util::exits::{funnel, remove_unreachable, wrap_in_scope};
 use crate::util::{emit, emit_store};
 use crate::{Context, Outcome, PassError, PassResult, Preserved};
 

@@ -2,7 +2,7 @@
 
 use nir::IntrinsicInfo;
 
-use crate::{Pass, Pipeline, PipelineError, builtin};
+use crate::{Pass, Pipeline, PipelineError};
 
 /// A name that stands for the text of a pipeline.
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +32,8 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// All that is built in.
-    pub fn new() -> Self {
-        Self { passes: builtin::PASSES.to_vec(), pipelines: builtin::PIPELINES.to_vec(), intrinsics: Vec::new() }
+    pub(crate) fn of(passes: &[Pass], pipelines: &[NamedPipeline]) -> Self {
+        Self { passes: passes.to_vec(), pipelines: pipelines.to_vec(), intrinsics: Vec::new() }
     }
 
     /// Adds a pass, in place of any pass or pipeline of that name.
@@ -88,11 +87,5 @@ impl Registry {
     fn forget(&mut self, name: &str) {
         self.passes.retain(|pass| pass.name != name);
         self.pipelines.retain(|pipeline| pipeline.name != name);
-    }
-}
-
-impl Default for Registry {
-    fn default() -> Self {
-        Self::new()
     }
 }

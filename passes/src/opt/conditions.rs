@@ -1,10 +1,10 @@
 //! Facts from dominating conditions.
 
-use nir::{AluOp, BlockId, Body, ConstructKind, InstId, Jump, Op, Value};
+use nir::{AluOp, BlockId, Body, InstId, Value};
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::util::SHAPE;
+use crate::util::{SHAPE, condition_of_arm};
 use crate::{Context, Outcome, PassResult};
 
 /// How many operands of `and`, `or` and `not` one branch is followed into.
@@ -44,10 +44,4 @@ pub fn propagate_conditions(body: &mut Body, cx: &mut Context) -> PassResult {
         }
     }
     Ok(Outcome::changed_if(changed, SHAPE))
-}
-
-fn condition_of_arm(body: &Body, block: BlockId) -> Option<(Value, bool)> {
-    let &[edge] = body.edges(block) else { return None };
-    let Op::Jump(Jump::Enter(branch)) = body[edge].op else { return None };
-    (body[branch].kind == ConstructKind::If).then_some((body.selector(branch)?, body[branch].regions[0] == block))
 }

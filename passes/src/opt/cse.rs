@@ -6,7 +6,8 @@ use hashbrown::hash_table::{Entry, HashTable};
 use nir::{BlockId, Body, Flags, InstData, InstId, Op, Props, Src, Traits};
 use rustc_hash::FxBuildHasher;
 
-use crate::{Context, Outcome, PassResult, Preserved};
+use crate::util::removal;
+use crate::{Context, Outcome, PassResult};
 
 /// Replaces each instruction that depends on its sources alone with an equal one that dominates it.
 pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
@@ -32,8 +33,7 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
             match seen.entry(hash, is_equal, |&(hash, _)| hash) {
                 Entry::Occupied(earlier) if dominance.dominates(body.block_of(earlier.get().1), block) => {
                     body.replace(inst, earlier.get().1.into());
-                    let calls = if matches!(op, Op::Call(_)) { Preserved::NONE } else { Preserved::CALL_GRAPH };
-                    outcome |= Outcome::Changed(Preserved::CONTROL_FLOW | calls);
+                    outcome |= removal(op);
                 }
                 // In preorder, one that does not dominate this block will dominate no later one.
                 entry => _ = entry.insert((hash, inst)),
@@ -52,7 +52,7 @@ fn hash(body: &Body, inst: InstId, home: Option<BlockId>) -> u64 {
 }
 
 fn are_equal(body: &Body, a: InstId, b: InstId) -> bool {
-    // The one that stays inherits this mark.
+    // The one that stays inherits this flag.
     let data = |inst: InstId| body[inst].with_flags(Flags::NONUNIFORM);
     let are_commuted = |a: &[Src], b: &[Src]| matches!((a, b), ([a, b, rest @ ..], [c, d, others @ ..]) if (a, b, rest) == (d, c, others));
     let commutes = matches!(body[a].op, Op::Alu(op) if op.has(Props::COMMUTATIVE));

@@ -3,7 +3,7 @@
 use nir::{Body, ConstructId, ConstructKind, InstId, Jump, Module, Nesting, Op, Traits};
 use slotmap::SecondaryMap;
 
-use crate::util::leaves_function;
+use crate::util::{leaves_function, removal};
 use crate::{Context, Outcome, PassResult, Preserved};
 
 /// Removes all that no effect depends on, cycles of phis and whole constructs included.
@@ -12,8 +12,7 @@ pub fn dce(body: &mut Body, cx: &mut Context) -> PassResult {
     doubtful.retain(|&inst| !live.contains_key(inst) && !matches!(body[inst].op, Op::Jump(_)));
     let mut outcome = Outcome::Unchanged;
     for inst in doubtful {
-        let calls = if matches!(body[inst].op, Op::Call(_)) { Preserved::NONE } else { Preserved::CALL_GRAPH };
-        outcome |= Outcome::Changed(Preserved::CONTROL_FLOW | calls);
+        outcome |= removal(body[inst].op);
         body.remove(inst);
     }
     let is_dead = |body: &Body, id| body.construct(id).is_some_and(|construct| !live.contains_key(construct.enter));

@@ -2,7 +2,7 @@
 
 use nir::{AluOp, BlockId, Body, Case, ConstructId, ConstructKind, Jump, Module, Op, Value};
 
-use crate::util::exits::only_forwards;
+use crate::util::exits::{only_forwards, remove_unreachable};
 use crate::{Context, Outcome, PassResult, Preserved};
 
 /// The longest run of cases that fall into each other and are still straightened out.
@@ -22,36 +22,17 @@ pub fn dead_control_flow(body: &mut Body, cx: &mut Context) -> PassResult {
     Ok(Outcome::changed_if(changed, Preserved::NONE))
 }
 
-/// Empties the merge blocks and continue parts that nothing reaches.
-pub fn remove_unreachable(body: &mut Body) -> bool {
-    let (mut pending, mut changed) = (vec![body.entry()], false);
-    // In program order, every forward edge from dead code is gone by the time its target is looked at.
-    while let Some(block) = pending.pop() {
-        let is_bare = body.is_empty(block) && body.jump(block) == Jump::Unreachable;
-        if body.edges(block).is_empty() && block != body.entry() && !is_bare {
-            body.clear(block);
-            changed = true;
-        }
-        if let Jump::Enter(construct) = body.jump(block) {
-            pending.push(body[construct].merge);
-            pending.extend(body[construct].regions.iter().rev());
-        }
-    }
-    changed
-}
-
 /// Makes a scope of a construct that can only run one way.
 fn straighten(body: &mut Body, module: &Module, id: ConstructId) -> bool {
     let selector = body.selector(id);
     let known = selector.and_then(|value| if matches!(value, Value::Undef(_)) { Some(0) } else { module.bits(value) });
     let regions = &body[id].regions;
     let taken: Vec<BlockId> = match (&body[id].kind, known) {
-        (ConstructKind::If, Some(bits)) => vec![regions[usize::from(bits == 0)]],
+        (ConstructKind::If, Some(bits)) => vec![regions[body[id].region_for(bits)]],
         (ConstructKind::If, None) => return drop_negation(body, id),
         (ConstructKind::Loop, _) if body.edges(regions[0]).len() == 1 => regions.to_vec(),
         (ConstructKind::Switch(cases), _) if known.is_some() || cases.len() == 1 => {
-            let listed = cases.iter().position(|case| known.is_some_and(|bits| case.values.contains(&bits)));
-            let Some(first) = listed.or_else(|| cases.iter().position(|case| case.is_default)) else { return false };
+            let first = known.map_or(0, |bits| body[id].region_for(bits));
             let fallen_into = regions[first + 1..].iter().take_while(|&&case| body.edges(case).len() > 1);
             [&regions[first]].into_iter().chain(fallen_into).copied().collect()
         }

@@ -1,9 +1,9 @@
 //! Reads an array from where it was copied, so that the local copy can go.
 
-use nir::{AluOp, Body, Deref, Dominance, Flags, InstId, Intrinsic, Module, Op, Traits, Value};
+use nir::{AluOp, Body, Deref, Dominance, Flags, InstId, Intrinsic, Module, Op, Traits};
 
 use crate::util::place::Place;
-use crate::util::{SHAPE, Values, emit, is_local, pointee};
+use crate::util::{SHAPE, Values, emit, is_local, part_type, pointee};
 use crate::{Context, Outcome, PassResult};
 
 /// The source must be memory that nothing writes, and the copy the local's only store.
@@ -56,8 +56,7 @@ fn later_loads(body: &Body, module: &Module, dominance: &Dominance, copy: InstId
 fn load_from(body: &mut Body, module: &mut Module, load: InstId, source: InstId) -> Option<()> {
     let (path, from) = (Place::new(body, module, body.srcs(load)[0].value).path, body.srcs(source)[0].value);
     let from_type = body.type_of(module, from);
-    let step = |ty, &index: &Value| module.element_type(ty, module.const_index(index.into()));
-    let ty = path.iter().try_fold(pointee(module, from_type), step).filter(|&ty| ty == body[load].ty)?;
+    let ty = part_type(module, pointee(module, from_type), &path).filter(|&ty| ty == body[load].ty)?;
     let srcs: Values = [from].into_iter().chain(path).collect();
     let pointer = emit(body, load, Deref::Element, module.pointer_type(module.as_pointer(from_type)?.mode, ty), &srcs);
     body.inherit_flags(pointer.into(), from.inst().map_or(Flags::empty(), |from| body[from].flags & Flags::NONUNIFORM));

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::util::exits::only_forwards;
 use crate::util::place::Place;
-use crate::util::{emit, plain_srcs, pointee};
+use crate::util::{emit, fixed_part_type, plain_srcs, pointee};
 use crate::{Context, Outcome, PassResult, Preserved};
 
 pub fn if_to_select(body: &mut Body, cx: &mut Context) -> PassResult {
@@ -46,12 +46,8 @@ fn speculation_cost(body: &Body, module: &Module, inst: InstId) -> Option<usize>
 /// Whether a load is from a fixed place in memory that needs no descriptor, which might be unbound.
 fn is_always_there(body: &Body, module: &Module, load: InstId) -> bool {
     let place = Place::new(body, module, body.srcs(load)[0].value);
-    let step = |ty, &index: &Value| {
-        let index = module.const_index(index.into()).filter(|&index| Some(index) < module.element_count(ty))?;
-        module.element_type(ty, Some(index))
-    };
     matches!(place.root, Value::Var(id) if matches!(module[id].mode(), Mode::Input | Mode::PushConstant))
-        && place.path.iter().try_fold(pointee(module, body.type_of(module, place.root)), step).is_some()
+        && fixed_part_type(module, pointee(module, body.type_of(module, place.root)), &place.path).is_some()
 }
 
 /// The instructions of some blocks, if all may run unconditionally and together cost little.

@@ -3,7 +3,7 @@
 use nir::{Arg, Body, Entry, FuncId, Intrinsic, Known, Mode, Module, Value, VarId, Variable};
 use slotmap::SecondaryMap;
 
-use super::globals::args;
+use crate::util::globals::args;
 use crate::{ModuleContext, Outcome, PassResult, Preserved};
 
 /// Removes the inputs and resources that no code uses, and takes each off the entry points that only listed it.
@@ -57,13 +57,12 @@ fn remove_unused(cx: &mut ModuleContext, needed: &SecondaryMap<VarId, ()>) -> Pa
 /// The next stage must find each output that it declares, and an input for each sample switches on sample shading.
 fn matters_unused(module: &Module, variable: &Variable) -> bool {
     let attrs = &module[variable.attrs];
-    let is_of_sample = |word| matches!(&module[word], "SampleId" | "SamplePosition");
     match variable.mode() {
         Mode::Input => {
             let mut members = module.innermost_struct(variable.ty()).into_iter().flat_map(|block| &block.members);
             attrs.has(Known::Sample)
                 || members.any(|member| module[member.attrs].has(Known::Sample))
-                || matches!(attrs.get(Known::Builtin), Some(&[Arg::Word(word)]) if is_of_sample(word))
+                || matches!(module.builtin(variable.attrs), Some("SampleId" | "SamplePosition"))
         }
         Mode::Uniform | Mode::Storage | Mode::PushConstant | Mode::Handle => false,
         _ => true,

@@ -3,9 +3,9 @@
 use nir::{Body, ConstructId, ConstructKind, InstId, Jump, Known, Module, Template, Use, Value};
 use rustc_hash::FxHashSet;
 
-use super::trip_count::Trips;
 use crate::util::demote::Demoted;
 use crate::util::exits::{fold_phis, funnel};
+use crate::util::trip_count::Trips;
 use crate::{Context, Outcome, PassResult, Preserved};
 
 /// In a function that has this many instructions, a hinted loop may grow to only a part of the usual size.

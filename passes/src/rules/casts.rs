@@ -1,6 +1,6 @@
 //! Casts that change nothing. These depend on types alone, which the rule language does not speak of.
 
-use nir::{AluOp, Class, Deref, Flags, Op, Shape, Value};
+use nir::{AluOp, Class, Deref, Flags, Op, Props, Shape, Value};
 
 use super::plan::alike;
 use crate::util::floats::Floats;
@@ -11,25 +11,17 @@ pub fn simplify(rw: &mut Rewriter) -> Option<()> {
     match rw.data().op {
         Op::Alu(AluOp::Bitcast) => retype_producer(rw),
         Op::Alu(op @ (AluOp::S2s | AluOp::U2u | AluOp::F2f | AluOp::S2f | AluOp::U2f)) => {
-            // Only towards the signedness that the op reads, for the reason given at `takes_either_sign`.
+            // Only towards the signedness that the op reads, since naga takes a conversion's meaning from the types.
             let reads = if matches!(op, AluOp::S2s | AluOp::S2f) { Class::Sint } else { Class::Uint };
             let is_other =
                 shape_of(rw, rw.body.srcs(rw.inst)[0].value).is_some_and(|from| from.scalar().class() != reads);
             is_other.then(|| skip_sign_cast(rw, 0)).flatten().or_else(|| skip_widening(rw, op))
         }
-        Op::Alu(op) if takes_either_sign(op) => skip_sign_cast(rw, 0),
+        Op::Alu(op) if op.has(Props::SIGNLESS) => skip_sign_cast(rw, 0),
         Op::Alu(AluOp::Shl | AluOp::Sshr | AluOp::Ushr) => skip_sign_cast(rw, 1),
         Op::Deref(Deref::Element) => skip_sign_cast(rw, 1),
         _ => None,
     }
-}
-
-/// The ops for which no target needs the operands or the result to have a certain signedness.
-/// SPIR-V would allow shifts, signed divisions and conversions too, but naga takes their meaning from the types.
-fn takes_either_sign(op: AluOp) -> bool {
-    use AluOp::*;
-    matches!(op, Ineg | Iadd | Isub | Imul | Inot | Iand | Ior | Ixor)
-        || matches!(op, Ieq | Ine | Slt | Sle | Sgt | Sge | Ult | Ule | Ugt | Uge)
 }
 
 fn shape_of(rw: &Rewriter, value: Value) -> Option<Shape> {
@@ -71,11 +63,12 @@ fn retype_producer(rw: &mut Rewriter) -> Option<()> {
     let (producer, ty) = (inner.inst()?, rw.data().ty);
     let (op, _) = rw.alu(inner)?;
     let is_unsigned = ty.shape()?.scalar().class() == Class::Uint;
-    let can_give = takes_either_sign(op) || op == AluOp::S2s || (is_unsigned && matches!(op, AluOp::F2u | AluOp::U2u));
+    let can_give =
+        op.has(Props::SIGNLESS) || op == AluOp::S2s || (is_unsigned && matches!(op, AluOp::F2u | AluOp::U2u));
     let is_indifferent = |found: nir::Use| {
         found.user == rw.inst
             || (!is_relaxed(rw, found.user.into())
-                && rw.alu(found.user.into()).is_some_and(|(op, _)| takes_either_sign(op)))
+                && rw.alu(found.user.into()).is_some_and(|(op, _)| op.has(Props::SIGNLESS)))
     };
     if !can_give || is_relaxed(rw, rw.inst.into()) || !rw.body.uses(producer).all(is_indifferent) {
         return None;

@@ -3,8 +3,8 @@
 use nir::{BlockId, Body, Deref, Dominance, InstId, Intrinsic, Module, Nesting, Op, Traits, Type, TypeId, Use, Value};
 use smallvec::SmallVec;
 
+use super::promote::promote;
 use super::{emit, emit_store, is_local};
-use crate::opt::promote;
 
 /// The locals that stand in for SSA values.
 #[derive(Default)]

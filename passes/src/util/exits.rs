@@ -1,4 +1,4 @@
-//! Redirects jumps while the phis at their targets keep their values.
+//! Edits of control flow under which the phis at the jumps' targets keep their values.
 
 use nir::{BlockId, Body, ConstructId, ConstructKind, InstId, Jump, Value};
 
@@ -58,4 +58,22 @@ pub fn fold_phis(body: &mut Body, block: BlockId) -> InstId {
         body.replace(phi, body.srcs(phi)[0].value);
     }
     body.first_inst(block)
+}
+
+/// Empties the merge blocks and continue parts that nothing reaches.
+pub fn remove_unreachable(body: &mut Body) -> bool {
+    let (mut pending, mut changed) = (vec![body.entry()], false);
+    // In program order, every forward edge from dead code is gone by the time its target is looked at.
+    while let Some(block) = pending.pop() {
+        let is_bare = body.is_empty(block) && body.jump(block) == Jump::Unreachable;
+        if body.edges(block).is_empty() && block != body.entry() && !is_bare {
+            body.clear(block);
+            changed = true;
+        }
+        if let Jump::Enter(construct) = body.jump(block) {
+            pending.push(body[construct].merge);
+            pending.extend(body[construct].regions.iter().rev());
+        }
+    }
+    changed
 }

@@ -3,15 +3,21 @@
 pub mod demote;
 pub mod exits;
 pub mod floats;
+pub mod globals;
 pub mod place;
+pub mod promote;
 pub mod rewriter;
 pub mod scalars;
 pub mod ssa;
+pub mod trip_count;
 
-use nir::{Arg, Body, Deref, InstData, InstId, Intrinsic, Jump, Known, Module, Note, Op, Src, TypeId, Value};
+use nir::{
+    Arg, BlockId, Body, ConstructKind, Deref, FuncId, InstData, InstId, Intrinsic, Jump, Known, Module, Note, Op, Src,
+    TypeId, Value,
+};
 use smallvec::SmallVec;
 
-use crate::Preserved;
+use crate::{Outcome, Preserved};
 
 /// What an edit of instructions alone leaves intact, unless it removes a call.
 pub const SHAPE: Preserved = Preserved::CONTROL_FLOW.union(Preserved::CALL_GRAPH);
@@ -109,4 +115,24 @@ pub fn is_storage_only(module: &Module, ty: TypeId) -> bool {
 /// Whether a jump ends the function or the invocation.
 pub fn leaves_function(jump: Jump) -> bool {
     matches!(jump, Jump::Return | Jump::Discard | Jump::Terminate)
+}
+
+/// The size of an entry point's work groups, if no specialization constant can change it.
+pub fn declared_size(module: &Module, kernel: FuncId) -> Option<[u32; 3]> {
+    let [x, y, z] = module.work_group_size(kernel)?.map(|extent| extent.value.filter(|_| extent.is_fixed));
+    Some([x?, y?, z?])
+}
+
+/// The condition of the `if` that a block is an arm of, and its value there.
+#[inline]
+pub fn condition_of_arm(body: &Body, block: BlockId) -> Option<(Value, bool)> {
+    let &[edge] = body.edges(block) else { return None };
+    let Op::Jump(Jump::Enter(branch)) = body[edge].op else { return None };
+    (body[branch].kind == ConstructKind::If).then_some((body.selector(branch)?, body[branch].regions[0] == block))
+}
+
+/// What removing an instruction with this op comes to.
+#[inline]
+pub fn removal(op: Op) -> Outcome {
+    Outcome::Changed(if matches!(op, Op::Call(_)) { Preserved::CONTROL_FLOW } else { SHAPE })
 }

@@ -144,7 +144,7 @@ impl Rewriter<'_> {
         inst.into()
     }
 
-    /// Makes the instruction compute its result in another way. It keeps the marks that describe the result.
+    /// Makes the instruction compute its result in another way. It keeps the flags that describe the result.
     pub fn rewrite(&mut self, op: impl Into<Op>, values: &[Value]) -> Option<()> {
         let (old, op) = (self.data(), op.into());
         let kept = old.flags & (Flags::EXACT | Flags::RELAXED | Flags::NONUNIFORM) & op.allowed_flags(old.ty);

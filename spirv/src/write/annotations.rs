@@ -8,10 +8,6 @@ use crate::grammar::{Decoration, Enumerant, Kind, Op};
 use crate::mapping::attrs::{Control, DECORATIONS, FLAGS, INTERPOLATIONS, enumerant_of_key};
 
 impl Writer<'_> {
-    pub(super) fn is_built_in(&self, attrs: AttrsId, name: &str) -> bool {
-        matches!(self.module[attrs].get(Known::Builtin), Some(&[Arg::Word(word)]) if &self.module[word] == name)
-    }
-
     /// Names an id, or one of its members.
     #[inline]
     pub(super) fn name(&mut self, id: Id, member: Option<u32>, name: Option<Symbol>) {

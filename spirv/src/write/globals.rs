@@ -313,7 +313,7 @@ impl<'m> Writer<'m> {
 
     fn declare_variable(&mut self, id: VarId) -> Result<Id> {
         let variable = &self.module[id];
-        if self.is_built_in(variable.attrs, "WorkgroupSize") {
+        if self.module.builtin(variable.attrs) == Some("WorkgroupSize") {
             return Err(unsupported("in a shader `WorkgroupSize` is a `spec`, not a variable"));
         }
         let is_untyped = self.module.as_pointer(variable.pointer_type()).is_some_and(|it| it.pointee == TypeId::VOID);

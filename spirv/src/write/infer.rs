@@ -55,15 +55,15 @@ impl Writer<'_> {
             return;
         }
         let module = self.module;
-        let writes_depth = interface.iter().any(|&variable| self.is_built_in(module[variable].attrs, "FragDepth"));
-        let has_size = module.specs().any(|spec| self.is_built_in(module[spec].attrs, "WorkgroupSize"))
+        let writes_depth =
+            interface.iter().any(|&variable| self.module.builtin(module[variable].attrs) == Some("FragDepth"));
+        let has_size = module.specs().any(|spec| self.module.builtin(module[spec].attrs) == Some("WorkgroupSize"))
             || modes.contains(&ExecutionMode::LocalSizeId);
-        let has_groups = matches!(stage, Stage::Kernel | Stage::Task | Stage::Mesh | Stage::TaskNv | Stage::MeshNv);
         let has_origin = modes.contains(&ExecutionMode::OriginLowerLeft);
         let defaults: [(bool, u32, &[u32]); 3] = [
             (stage == Stage::Fragment && !has_origin, ExecutionMode::OriginUpperLeft, &[]),
             (stage == Stage::Fragment && writes_depth, ExecutionMode::DepthReplacing, &[]),
-            (has_groups && !has_size, ExecutionMode::LocalSize, &[1, 1, 1]),
+            (stage.has_work_groups() && !has_size, ExecutionMode::LocalSize, &[1, 1, 1]),
         ];
         for (is_needed, mode, operands) in defaults {
             if is_needed && !modes.contains(&mode) {

@@ -103,7 +103,7 @@ impl FunctionWriter<'_, '_> {
     pub(super) fn texture(&mut self, inst: InstId, tex: Tex) -> Result {
         let (data, srcs) = (&self.body[inst], self.body.srcs(inst));
         let row = texture::to_spirv(tex, data.flags)
-            .ok_or_else(|| unsupported(format!("SPIR-V has no `tex.{}` with these marks", tex.op())))?;
+            .ok_or_else(|| unsupported(format!("SPIR-V has no `tex.{}` with these flags", tex.op())))?;
         let src = |tag| tex.position(tag).map(|at| srcs[at].value);
         let mut operands = Words::from_slice(&[self.image(tex, srcs[0].value)?]);
         for value in row.fixed.iter().filter_map(|&tag| src(tag)) {

@@ -30,6 +30,8 @@ bitflags! {
         const VECTOR_ONLY = 1 << 4;
         /// It moves bits about and computes nothing, so an undefined lane spoils no other.
         const MOVE = 1 << 5;
+        /// No target minds which signedness its sources and its result have.
+        const SIGNLESS = 1 << 6;
     }
 }
 

@@ -2,6 +2,9 @@
 //!
 //! Floats are computed as `f64` and rounded once more, which for `+ - * /` and `sqrt` gives the
 //! correctly rounded half or single. Functions come from `libm`, so that every machine agrees.
+//!
+//! Shifts, signed divisions and conversions are not `SIGNLESS`: SPIR-V would allow it, but naga takes their
+//! meaning from the types.
 
 use smallvec::smallvec;
 
@@ -165,17 +168,17 @@ alu_ops! {
         IsInf "is_inf" (a: F) -> B, [] = a.is_infinite();
 
         /// `-a`, wrapping.
-        Ineg "ineg" (a: S) -> S, [] = a.wrapping_neg();
+        Ineg "ineg" (a: S) -> S, [SIGNLESS] = a.wrapping_neg();
         /// The magnitude, wrapping.
         Iabs "iabs" (a: S) -> S, [] = a.wrapping_abs();
         /// -1, 0 or 1.
         Isign "isign" (a: S) -> S, [] = a.signum();
         /// `a + b`, wrapping.
-        Iadd "iadd" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE] = a.wrapping_add(b);
+        Iadd "iadd" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a.wrapping_add(b);
         /// `a - b`, wrapping.
-        Isub "isub" (a: U, b: U) -> U, [] = a.wrapping_sub(b);
+        Isub "isub" (a: U, b: U) -> U, [SIGNLESS] = a.wrapping_sub(b);
         /// `a * b`, wrapping.
-        Imul "imul" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE] = a.wrapping_mul(b);
+        Imul "imul" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a.wrapping_mul(b);
         /// The signed quotient, toward zero; undefined if `b` is 0 or it overflows.
         Sdiv "sdiv" (a: S, b: S) -> S, [MAY_FAULT] = math::divides(out, a, b).then(|| a / b);
         /// The unsigned quotient; undefined if `b` is 0.
@@ -208,13 +211,13 @@ alu_ops! {
         SmulWide "smul_wide" (a: S, b: S) -> (U, U), [COMMUTATIVE] = math::halves(out, (i128::from(a) * i128::from(b)) as u128);
 
         /// Flips every bit.
-        Inot "inot" (a: U) -> U, [] = !a;
+        Inot "inot" (a: U) -> U, [SIGNLESS] = !a;
         /// `a & b`.
-        Iand "iand" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE] = a & b;
+        Iand "iand" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a & b;
         /// `a | b`.
-        Ior "ior" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE] = a | b;
+        Ior "ior" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a | b;
         /// `a ^ b`.
-        Ixor "ixor" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE] = a ^ b;
+        Ixor "ixor" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a ^ b;
         /// Shifts left; undefined by the width or more.
         Shl "shl" (a: U, by: FreeU) -> U, [] = (by < out.bits().into()).then(|| a << by);
         /// Shifts right, copying the sign; undefined by the width or more.
@@ -239,25 +242,25 @@ alu_ops! {
         SbitExtract "sbit_extract" (a: S, offset: One<FreeU>, count: One<FreeU>) -> S, [] = field(out, offset, count).map(|_| if count == 0 { 0 } else { a << (64 - offset - count) >> (64 - count) });
 
         /// `a == b`.
-        Ieq "ieq" (a: U, b: U) -> B, [COMMUTATIVE] = a == b;
+        Ieq "ieq" (a: U, b: U) -> B, [COMMUTATIVE SIGNLESS] = a == b;
         /// `a != b`.
-        Ine "ine" (a: U, b: U) -> B, [COMMUTATIVE] = a != b;
+        Ine "ine" (a: U, b: U) -> B, [COMMUTATIVE SIGNLESS] = a != b;
         /// Signed `a < b`.
-        Slt "slt" (a: S, b: S) -> B, [] = a < b;
+        Slt "slt" (a: S, b: S) -> B, [SIGNLESS] = a < b;
         /// Signed `a <= b`.
-        Sle "sle" (a: S, b: S) -> B, [] = a <= b;
+        Sle "sle" (a: S, b: S) -> B, [SIGNLESS] = a <= b;
         /// Signed `a > b`.
-        Sgt "sgt" (a: S, b: S) -> B, [] = a > b;
+        Sgt "sgt" (a: S, b: S) -> B, [SIGNLESS] = a > b;
         /// Signed `a >= b`.
-        Sge "sge" (a: S, b: S) -> B, [] = a >= b;
+        Sge "sge" (a: S, b: S) -> B, [SIGNLESS] = a >= b;
         /// Unsigned `a < b`.
-        Ult "ult" (a: U, b: U) -> B, [] = a < b;
+        Ult "ult" (a: U, b: U) -> B, [SIGNLESS] = a < b;
         /// Unsigned `a <= b`.
-        Ule "ule" (a: U, b: U) -> B, [] = a <= b;
+        Ule "ule" (a: U, b: U) -> B, [SIGNLESS] = a <= b;
         /// Unsigned `a > b`.
-        Ugt "ugt" (a: U, b: U) -> B, [] = a > b;
+        Ugt "ugt" (a: U, b: U) -> B, [SIGNLESS] = a > b;
         /// Unsigned `a >= b`.
-        Uge "uge" (a: U, b: U) -> B, [] = a >= b;
+        Uge "uge" (a: U, b: U) -> B, [SIGNLESS] = a >= b;
 
         /// Logical not.
         Not "not" (a: B) -> B, [] = !a;

@@ -78,7 +78,7 @@ impl<'s> Parser<'s> {
         self.operation(&Body::new(&[]), Some(ty), true)
     }
 
-    /// An op with its marks, sources, indices and attributes, checked against its row.
+    /// An op with its flags, sources, indices and attributes, checked against its row.
     fn operation(&mut self, body: &Body, declared: Option<TypeId>, is_named: bool) -> Parsed<(InstData, Vec<Src>)> {
         let start = self.span();
         let (op, flags, written) = self.op_and_sources()?;
@@ -145,7 +145,7 @@ impl<'s> Parser<'s> {
     pub(super) fn inst_flags(&mut self) -> Parsed<Flags> {
         let mut flags = Flags::empty();
         while self.eat(".") {
-            flags |= self.flag("a mark")?;
+            flags |= self.flag("a flag")?;
         }
         Ok(flags)
     }

@@ -6,7 +6,7 @@
 mod arithmetic;
 mod bits;
 
-use nir::{AluOp, Body, Deref, Flags, Index, InstData, InstId, Intrinsic, Module, Op, Type, TypeId, Value};
+use nir::{AluOp, Body, Deref, Flags, Index, InstData, InstId, Intrinsic, Module, Op, Size, Type, TypeId, Value};
 use rustc_hash::FxHashMap;
 
 use super::expand_modifiers;
@@ -83,8 +83,7 @@ fn needs_splitting(body: &Body, module: &Module, inst: InstId) -> bool {
             is_composite(ty) || !is_fixed || !srcs[0].value.inst().is_some_and(is_kept)
         }
         Op::Alu(AluOp::Construct) => reads_composite || !body.uses(inst).all(|used| stays(used.user)),
-        Op::Alu(AluOp::Length | AluOp::Distance | AluOp::Normalize | AluOp::FaceForward) => true,
-        Op::Alu(AluOp::Reflect | AluOp::Refract) => true,
+        Op::Alu(op) if op.ports().is_some_and(|(inputs, _)| inputs[0].size == Size::Whole) => true,
         Op::Alu(op) => reads_composite || (is_composite(ty) && !is_pair(op)),
         Op::Phi | Op::ParallelCopy => is_composite(ty),
         Op::Intrinsic(Intrinsic::Load) => is_aggregate(ty),

@@ -24,7 +24,7 @@ fn terms(rw: &Rewriter) -> Option<Values> {
     }
 }
 
-/// Whether a value has this op and the marks of the instruction in hand, which alone needs it.
+/// Whether a value has this op and the flags of the instruction in hand, which alone needs it.
 fn is_part(rw: &Rewriter, value: Value, op: AluOp) -> bool {
     value.inst().is_some_and(|inst| {
         rw.body[inst] == InstData::new(op, rw.data().ty).with_flags(rw.data().flags) && rw.body.has_one_use(inst)

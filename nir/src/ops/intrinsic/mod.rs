@@ -1,0 +1,207 @@
+//! Intrinsics: what a row of the table says, and the typing that derives from it.
+
+mod table;
+
+pub use table::Intrinsic;
+
+use super::typing::Operands;
+use crate::macros::handle;
+use crate::{Effects, Index, InstData, Module, Scalar, Type, TypeError, TypeId};
+
+/// The type of an intrinsic's source or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operand {
+    /// This type: void or a numeric one.
+    Is(TypeId),
+    /// A pointer: a variable or a deref.
+    Pointer,
+    /// What the first source points to.
+    Pointee,
+    /// One scalar or vector type for the whole instruction; its lanes are `num_components`.
+    Data,
+    /// As [`Self::Data`], of floats.
+    FloatData,
+    /// An integer scalar.
+    Int,
+    /// A scalar or vector of integers.
+    Ints,
+    /// A scalar or vector of floats.
+    Floats,
+    /// An image.
+    Image,
+    /// A sampler.
+    Sampler,
+    /// An image with its sampler.
+    SampledImage,
+    /// A struct of a `u64` tick and a `u32` event.
+    Timestamp,
+}
+
+impl std::fmt::Display for Operand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Is(ty) => return ty.shape().map_or(Ok(()), |shape| shape.fmt(f)),
+            Self::Pointer => "a pointer",
+            Self::Pointee => "what the pointer points to",
+            Self::Data => "a scalar or vector",
+            Self::FloatData | Self::Floats => "a scalar or vector of floats",
+            Self::Int => "an integer",
+            Self::Ints => "a scalar or vector of integers",
+            Self::Image => "an image",
+            Self::Sampler => "a sampler",
+            Self::SampledImage => "a sampled image",
+            Self::Timestamp => "a struct of u64 and u32",
+        })
+    }
+}
+
+/// A row of the table: all that any pass knows about an intrinsic.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IntrinsicInfo {
+    /// Its word in the text format.
+    pub name: &'static str,
+    /// What it does.
+    pub doc: &'static str,
+    /// The name and type of each source.
+    pub srcs: &'static [(&'static str, Operand)],
+    /// The type of its result.
+    pub result: Operand,
+    /// Its constant indices.
+    pub indices: &'static [Index],
+    /// What may be done to it, and the memory that it touches.
+    pub effects: Effects,
+    /// Whether only lowering makes it, and front ends are not offered it.
+    pub is_internal: bool,
+    pub(crate) uniformity: Uniformity,
+}
+
+/// Whether the active lanes of a subgroup get one result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Uniformity {
+    Uniform,
+    /// Uniform if all of its sources are.
+    AsSources,
+    Divergent,
+}
+
+impl IntrinsicInfo {
+    /// A row with no indices.
+    pub const fn new(
+        name: &'static str,
+        doc: &'static str,
+        srcs: &'static [(&'static str, Operand)],
+        result: Operand,
+        effects: Effects,
+    ) -> Self {
+        Self { name, doc, srcs, result, indices: &[], effects, is_internal: false, uniformity: Uniformity::Divergent }
+    }
+
+    /// The same with these indices.
+    ///
+    /// # Panics
+    /// If there are more than [`InstData::MAX_INDICES`].
+    pub const fn with_indices(self, indices: &'static [Index]) -> Self {
+        assert!(indices.len() <= InstData::MAX_INDICES, "too many indices");
+        Self { indices, ..self }
+    }
+
+    /// The same, for lowering only.
+    pub const fn internal(self) -> Self {
+        Self { is_internal: true, ..self }
+    }
+
+    const fn uniform(self) -> Self {
+        Self { uniformity: Uniformity::Uniform, ..self }
+    }
+
+    const fn uniform_as_sources(self) -> Self {
+        Self { uniformity: Uniformity::AsSources, ..self }
+    }
+
+    /// Whether it works on any number of lanes.
+    pub fn is_vectorized(&self) -> bool {
+        self.vectorized_operand().is_some()
+    }
+
+    /// How many lanes an instruction with this result and these source types works on.
+    pub fn num_components(&self, result: TypeId, srcs: &[TypeId]) -> Option<usize> {
+        let ty = std::iter::once(&result).chain(srcs).nth(self.vectorized_operand()?)?;
+        Some(ty.column()?.lanes())
+    }
+
+    fn vectorized_operand(&self) -> Option<usize> {
+        let mut operands = std::iter::once(self.result).chain(self.srcs.iter().map(|src| src.1));
+        operands.position(|operand| matches!(operand, Operand::Data | Operand::FloatData | Operand::Pointee))
+    }
+
+    pub(super) fn result_type(&self, operands: &Operands) -> Result<TypeId, TypeError> {
+        operands.expect_count(self.srcs.len())?;
+        let module = operands.module;
+        let pointer = operands.types.first().and_then(|&ty| module.as_pointer(ty));
+        let pointee = pointer.map(|pointer| pointer.pointee).filter(|&ty| ty != TypeId::VOID);
+        let is_data = |src: &(&str, Operand)| matches!(src.1, Operand::Data | Operand::FloatData);
+        let data = self.srcs.iter().position(is_data).map(|at| operands.types[at]);
+        let implied = |operand| match operand {
+            Operand::Is(ty) => Some(ty),
+            Operand::Pointee => pointee,
+            Operand::Data | Operand::FloatData => data,
+            _ => None,
+        };
+        let fits = |operand: Operand, ty| implied(operand).is_none_or(|it| it == ty) && operand.admits(module, ty);
+        let expected = |operand: Operand, ty| match implied(operand) {
+            Some(expected) if expected != ty => module.type_name(expected).to_string(),
+            _ => operand.to_string(),
+        };
+        for (at, (&(_, operand), &ty)) in self.srcs.iter().zip(operands.types).enumerate() {
+            if !fits(operand, ty) {
+                return Err(operands.wrong_source(at, expected(operand, ty)));
+            }
+        }
+        let ty = operands.declared.or(implied(self.result)).ok_or(TypeError::NeedsType)?;
+        if fits(self.result, ty) { Ok(ty) } else { Err(operands.wrong_result(expected(self.result, ty))) }
+    }
+}
+
+impl Operand {
+    pub(super) fn admits(self, module: &Module, ty: TypeId) -> bool {
+        let lanes = ty.column().map(|shape| shape.scalar());
+        match self {
+            Self::Is(expected) => ty == expected,
+            Self::Pointer => module.as_pointer(ty).is_some(),
+            Self::Pointee => ty != TypeId::VOID,
+            Self::Data => lanes.is_some(),
+            Self::FloatData | Self::Floats => lanes.is_some_and(Scalar::is_float),
+            Self::Int => ty.scalar().is_some_and(Scalar::is_int),
+            Self::Ints => lanes.is_some_and(Scalar::is_int),
+            Self::Image => matches!(module.ty(ty), Type::Image(_)),
+            Self::Sampler => module.ty(ty) == Type::Sampler,
+            Self::SampledImage => matches!(module.ty(ty), Type::SampledImage(_)),
+            Self::Timestamp => matches!(module.ty(ty), Type::Struct(id)
+                if module[id].members.iter().map(|member| member.ty).eq([Scalar::U64.into(), TypeId::U32])),
+        }
+    }
+}
+
+handle! {
+    /// An intrinsic that [`Module::register_intrinsic`] added.
+    CustomId
+}
+
+impl Module {
+    /// Makes an intrinsic of a front end or back end known. Every pass goes by its row.
+    pub fn register_intrinsic(&mut self, info: &'static IntrinsicInfo) -> Intrinsic {
+        let at = self.custom_intrinsics.iter().position(|&known| known == info).unwrap_or_else(|| {
+            self.custom_intrinsics.push(info);
+            self.custom_intrinsics.len() - 1
+        });
+        Intrinsic::Custom(CustomId::at(at))
+    }
+
+    /// The built-in intrinsics, and then those that were registered.
+    pub fn intrinsics(&self) -> impl Iterator<Item = Intrinsic> + use<> {
+        let custom = (0..self.custom_intrinsics.len()).map(|at| Intrinsic::Custom(CustomId::at(at)));
+        Intrinsic::ALL.iter().copied().chain(custom)
+    }
+}

@@ -1,0 +1,67 @@
+//! Makes locals of private variables, so that they can be promoted.
+
+use nir::{Access, Body, Deref, FuncId, InstData, InstId, Intrinsic, Mode, Module, Op, Src, VarId};
+use slotmap::SecondaryMap;
+
+use crate::util::globals::{Users, retarget_derefs, users};
+use crate::util::{SHAPE, pointee};
+use crate::{ModuleContext, Outcome, PassResult};
+
+/// Makes a local of each private variable that only one entry point uses, and only in its own function.
+pub fn private_to_local(cx: &mut ModuleContext) -> PassResult {
+    if cx.module.variables().all(|(_, variable)| variable.mode() != Mode::Private) {
+        return Ok(Outcome::Unchanged);
+    }
+    let (graph, mut owned) = (cx.call_graph(), SecondaryMap::<FuncId, Vec<(VarId, Vec<(InstId, usize)>)>>::new());
+    for (id, users) in users(cx.module) {
+        if let Users::One(function, uses) = users
+            && let (owner, Some(body)) = (&cx.module[function], cx.module[function].body.as_deref())
+            && (cx.module[id].mode(), owner.exported, graph.call_count(function)) == (Mode::Private, false, 0)
+            && !cx.module[cx.module[id].attrs].access().contains(Access::VOLATILE)
+            && pointee(cx.module, cx.module[id].pointer_type()) == cx.module[id].ty()
+            && uses.iter().all(|&(user, index)| stays_in_function(body, user, index))
+            && let Some(entry) = owned.entry(function)
+        {
+            entry.or_default().push((id, uses));
+        }
+    }
+    let (mut outcome, mut moved) = (Outcome::Unchanged, SecondaryMap::new());
+    for (function, variables) in owned {
+        outcome |= cx.edit(function, |body, cx| {
+            let first = body.first_after_phis(body.entry());
+            for (id, uses) in variables {
+                let local = add_local(body, cx.module, first, id);
+                uses.into_iter().for_each(|(user, index)| body.set_src(user, index, local));
+                retarget_derefs(body, cx.module, local, Mode::Function);
+                moved.insert(id, ());
+            }
+            Ok(Outcome::Changed(SHAPE))
+        })?;
+    }
+    cx.module.retain_variables(|id, _| !moved.contains_key(id));
+    Ok(outcome)
+}
+
+fn add_local(body: &mut Body, module: &mut Module, before: InstId, like: VarId) -> InstId {
+    let data = InstData::new(Deref::Local, module.pointer_type(Mode::Function, module[like].ty()));
+    let is_relaxed = module[module[like].attrs].has(nir::Known::Relaxed);
+    let flags = if is_relaxed { nir::Flags::RELAXED } else { nir::Flags::empty() };
+    let local = body.insert(before, data.with_flags(flags), module[like].init.map(Src::new).as_slice());
+    let mut note = body.note(local);
+    note.name = module[like].name;
+    body.set_note(local, note);
+    local
+}
+
+/// Whether a use of a pointer, and all that derives from it, would take a pointer of another mode.
+fn stays_in_function(body: &Body, user: InstId, index: usize) -> bool {
+    let mut pending = vec![(user, index)];
+    while let Some((user, index)) = pending.pop() {
+        match (body[user].op, index) {
+            (Op::Intrinsic(Intrinsic::Load | Intrinsic::Store), 0) => {}
+            (Op::Deref(Deref::Element), 0) => pending.extend(body.uses(user).map(|found| (found.user, found.index))),
+            _ => return false,
+        }
+    }
+    true
+}
