@@ -110,3 +110,9 @@ fn limits_end_a_run_in_little_time_and_memory() {
     assert_eq!(error(&format!("{huge} %p = element @v, 1999999999; store %p, 1 }}")), None);
     assert_eq!(error(&format!("{huge} load @v }}")), Some(RunError::StepLimit(Setup::STEP_LIMIT)));
 }
+
+#[test]
+fn a_blank_shader_is_refused() {
+    let folder = Folder::with(&[("blank.nir", "\u{feff}\r\n")]).running("nir-run");
+    folder.fail("--compare blank.nir blank.nir", 1, "blank.nir: the input is empty");
+}

@@ -168,3 +168,11 @@ fn a_fixpoint_that_does_not_settle_is_a_warning() {
     assert!(output.stderr.starts_with("warning: k.nir: fixpoint did not settle"));
     assert!(output.stderr.ends_with("still firing: propagate-attributes\n"));
 }
+
+#[test]
+fn a_diff_does_not_renumber_the_values_that_stay() {
+    let source = "export fn @f(%x: f32) -> f32 {\n%0 = sin %x\n%1 = cos %x\n%2 = exp %1\nreturn %2\n}";
+    let diff = Folder::with(&[("f.nir", source)]).succeed("f.nir --passes=dce --print-changed").stderr;
+    let edits: Vec<&str> = diff.lines().filter(|line| line.starts_with(['-', '+'])).collect();
+    assert_eq!(edits, ["-  %0: f32 = sin %x"]);
+}

@@ -1,10 +1,14 @@
 //! Reading an input, and writing an output so that a failure leaves the old file or none.
 
+use std::borrow::Cow;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use nir::Module;
+
 use super::failure::Failure;
+use crate::Optimizer;
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 const MAX_LINKS: usize = 40;
@@ -12,6 +16,11 @@ const MAX_LINKS: usize = 40;
 /// Whether a path stands for standard input or output.
 pub(super) fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// What messages call an input.
+pub(super) fn name(path: &Path) -> Cow<'_, str> {
+    if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() }
 }
 
 /// Reads a shader; WGSL comes back as SPIR-V.
@@ -22,7 +31,16 @@ pub(super) fn read_shader(path: &Path) -> Result<Vec<u8>, Failure> {
         let words = crate::compile_wgsl(&read_text(path)?, &name).map_err(|error| Failure::of_input(&name, error))?;
         return Ok(nir_spirv::to_bytes(&words));
     }
-    read(path)
+    let bytes = read(path)?;
+    if bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii().is_empty() {
+        return Err(Failure::Refused(format!("{}: the input is empty", name(path))));
+    }
+    Ok(bytes)
+}
+
+pub(super) fn read_module(reader: &Optimizer, path: &Path) -> Result<Module, Failure> {
+    let name = name(path);
+    reader.read(&read_shader(path)?, &name).map_err(|error| Failure::of_input(&name, error))
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, Failure> {

@@ -1,9 +1,9 @@
 //! One page that steps through a pipeline.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
-use nir::{FuncId, InstId, Module, Symbol, TypeId};
+use nir::Module;
+use nir::text::Numbering;
 use nir_passes::{Listener, Outcome, PassError, PassRun};
 use serde_json::{Value as Json, json};
 use similar::{DiffTag, TextDiff};
@@ -16,13 +16,12 @@ const PATIENCE: Duration = Duration::from_millis(200);
 pub(super) struct Page {
     text: String,
     steps: Vec<Json>,
-    /// For each name in each function, the values that have had it, in the order in which they were met.
-    bearers: HashMap<(FuncId, Option<Symbol>), HashMap<InstId, usize>>,
+    numbering: Numbering,
 }
 
 impl Page {
     fn add(&mut self, pass: &str, unit: &str, module: &Module) {
-        let text = nir::text::print(&self.with_lasting_names(module));
+        let text = self.numbering.print(module);
         let lines: Vec<&str> = text.split_terminator('\n').collect();
         let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&self.text, &text);
         let changes = diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
@@ -30,28 +29,6 @@ impl Page {
         let count = module.inst_count();
         self.steps.push(json!({ "pass": pass, "unit": unit, "count": count, "edits": edits }));
         self.text = text;
-    }
-
-    /// The printer numbers values afresh, so that one new value would change every line after it.
-    fn with_lasting_names(&mut self, module: &Module) -> Module {
-        let mut named = module.clone();
-        for (function, original) in module.bodies() {
-            named.edit(function, |body, named| {
-                for inst in body.all_insts().into_iter().filter(|&inst| original[inst].ty != TypeId::VOID) {
-                    let mut note = body.note(inst);
-                    let bearers = self.bearers.entry((function, note.name)).or_default();
-                    let count = bearers.len();
-                    let name = match (note.name, *bearers.entry(inst).or_insert(count)) {
-                        (Some(_), 0) => continue,
-                        (Some(name), number) => format!("{}_{number}", &module[name]),
-                        (None, number) => format!("v{number}"),
-                    };
-                    note.name = Some(named.symbol(&name));
-                    body.set_note(inst, note);
-                }
-            });
-        }
-        named
     }
 
     pub fn render(&self, title: &str) -> String {

@@ -72,14 +72,11 @@ impl Write for SharedLog<'_, '_> {
 impl Job<'_> {
     /// With no output, text goes to standard output. Warnings and what listeners print go to the log.
     pub fn run(&self, input: &Path, output: Option<&Path>, log: &mut dyn Write) -> Result<Done, Failure> {
-        let name = if files::is_standard(input) { "<stdin>".into() } else { input.to_string_lossy() };
+        let name = files::name(input);
         if output.is_some_and(is_wgsl) {
             return Err(Failure::usage("WGSL cannot be written; name the output *.spv or *.nir"));
         }
         let bytes = files::read_shader(input)?;
-        if bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii().is_empty() {
-            return Err(Failure::Refused(format!("{name}: the input is empty")));
-        }
         let implied = output.map_or(Emit::Text, |output| Emit::named(output).unwrap_or(Format::of(&bytes).into()));
         let format = self.args.emit.unwrap_or(implied);
         if self.args.check && !matches!(format, Emit::Spirv | Emit::Text) {

@@ -11,8 +11,7 @@ use nir_passes::Registry;
 use serde_json::{Value, json};
 
 use super::failure::Failure;
-use super::files;
-use super::run::read_module;
+use super::files::{self, read_module};
 use crate::{Optimizer, Options};
 
 const EXAMPLES: &str = "\

@@ -15,8 +15,7 @@ use wait_timeout::ChildExt;
 use super::crash::shell_word;
 use super::emit::Emit;
 use super::failure::Failure;
-use super::files;
-use super::run::read_module;
+use super::files::{self, read_module};
 use crate::{Format, Optimizer, Options};
 
 const EXAMPLES: &str = "\

@@ -1,7 +1,7 @@
 //! The `nir-run` command.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -10,7 +10,8 @@ use nir::interpret::{self, CompareOptions, Setup, Verdict};
 use nir_passes::Registry;
 
 use super::failure::Failure;
-use super::{files, json};
+use super::files::{self, read_module};
+use super::json;
 use crate::{Optimizer, Options};
 
 const EXAMPLES: &str = "\
@@ -78,15 +79,6 @@ pub fn run_main(registry: Registry) -> ExitCode {
         }
     });
     done.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
-}
-
-pub(super) fn read_module(reader: &Optimizer, path: &Path) -> Result<Module, Failure> {
-    let name = if files::is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
-    let bytes = files::read_shader(path)?;
-    if bytes.is_empty() {
-        return Err(Failure::Refused(format!("{name}: the input is empty")));
-    }
-    reader.read(&bytes, &name).map_err(|error| Failure::of_input(&name, error))
 }
 
 fn run(args: &Args, module: &Module) -> Result<(), Failure> {

@@ -16,7 +16,7 @@ mod print;
 mod spelling;
 
 pub use error::ParseError;
-pub use print::{print, print_dot, print_function, print_inst, print_with};
+pub use print::{Numbering, print, print_dot, print_function, print_inst, print_with};
 
 use crate::{IntrinsicInfo, Module};
 

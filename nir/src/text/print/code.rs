@@ -7,7 +7,9 @@ use super::Printer;
 use super::names::Namer;
 use crate::text::lexer::{Sigil, quote};
 use crate::text::spelling::spell_scalar;
-use crate::{BlockId, Body, ConstructId, ConstructKind, FuncId, InstId, Jump, Module, Note, Op, Scalar, TypeId, Value};
+use crate::{
+    BlockId, Body, ConstructId, ConstructKind, FuncId, InstId, Jump, Module, Note, Op, Scalar, Symbol, TypeId, Value,
+};
 
 /// Deeper code is indented no further, which keeps the text's size linear.
 const MOST_INDENTS: usize = 40;
@@ -38,15 +40,19 @@ pub(super) struct Layout<'b> {
 
 impl<'b> Layout<'b> {
     pub fn new(module: &Module, body: &'b Body) -> Self {
+        let mut namer = Namer::new(Sigil::Local);
+        Self::spelled_by(body, |_, name| namer.next(module, name))
+    }
+
+    pub fn spelled_by(body: &'b Body, mut spell: impl FnMut(InstId, Option<Symbol>) -> String) -> Self {
         let (values, labels, construct_labels) = Default::default();
         let mut layout = Self { body, result: None, values, places: places(body), labels, construct_labels };
-        let mut namer = Namer::new(Sigil::Local);
         let (mut blocks, mut constructs) = (FxHashSet::default(), FxHashSet::default());
         for block in body.blocks() {
             for inst in body.insts(block) {
                 let name = body.note(inst).name.filter(|_| !matches!(body[inst].op, Op::Jump(_)));
                 if body[inst].ty != TypeId::VOID || name.is_some() || body.is_used(inst) {
-                    layout.values.insert(inst, namer.next(module, name));
+                    layout.values.insert(inst, spell(inst, name));
                 }
             }
             if body.phis(block).next().is_some() {

@@ -2,6 +2,7 @@
 
 use super::Printer;
 use super::code::Layout;
+use super::names::Locals;
 use crate::text::lexer::quote;
 use crate::{
     AttrsId, Body, DebugId, Entry, FuncId, Function, Mode, Pointer, SpecId, SpecKind, StructId, TypeId, Value, VarId,
@@ -116,7 +117,13 @@ impl Printer<'_> {
 
     pub(super) fn function(&mut self, id: FuncId, body: Option<&Body>) {
         let function = &self.module[id];
-        let layout = body.map(|body| Layout::new(self.module, body));
+        let layout = body.map(|body| match &mut self.numbering {
+            Some(numbering) => {
+                let locals = numbering.functions.entry(id).or_insert_with(Locals::new);
+                Layout::spelled_by(body, |inst, name| locals.of(self.module, inst, name))
+            }
+            None => Layout::new(self.module, body),
+        });
         self.push(if function.exported { "export " } else { "" });
         self.push(if body.is_none() { "extern " } else { "" });
         match function.entries.first() {

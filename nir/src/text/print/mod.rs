@@ -23,7 +23,7 @@ use super::lexer::{Sigil, is_word, quote};
 use crate::{Body, ConstId, FuncId, InstId, LocationId, Module, VarId};
 use code::Layout;
 pub use dot::print_dot;
-use names::Namer;
+use names::{Locals, Namer};
 
 /// The text of a module.
 pub fn print(module: &Module) -> String {
@@ -54,10 +54,34 @@ pub fn print_inst(module: &Module, body: &Body, inst: InstId) -> String {
     printer.out
 }
 
+/// Prints one module again and again, for diffs: each value keeps the number that it had when it was first printed.
+/// [`print()`] numbers afresh, so that one new value changes every line after it.
+#[derive(Clone, Debug, Default)]
+pub struct Numbering {
+    functions: FxHashMap<FuncId, Locals>,
+}
+
+impl Numbering {
+    /// As [`print()`].
+    pub fn print(&mut self, module: &Module) -> String {
+        let mut printer = Printer { numbering: Some(self), ..Printer::new(module) };
+        printer.module();
+        printer.out
+    }
+
+    /// As [`print_function`].
+    pub fn print_function(&mut self, module: &Module, function: FuncId, body: &Body) -> String {
+        let mut printer = Printer { numbering: Some(self), ..Printer::new(module) };
+        printer.function(function, Some(body));
+        printer.out
+    }
+}
+
 struct Printer<'m> {
     module: &'m Module,
     out: String,
     comment: Option<&'m dyn Fn(FuncId, InstId) -> Option<String>>,
+    numbering: Option<&'m mut Numbering>,
     globals: Namer,
     structs: Vec<String>,
     specs: Vec<String>,
@@ -76,6 +100,7 @@ impl<'m> Printer<'m> {
             module,
             out: String::new(),
             comment: None,
+            numbering: None,
             structs: module.structs().map(|id| structs.next(module, module[id].name)).collect(),
             functions: module.functions().map(|(id, function)| (id, globals.next(module, function.name))).collect(),
             variables: module.variables().map(|(id, variable)| (id, globals.next(module, variable.name))).collect(),

@@ -5,9 +5,10 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use crate::text::lexer::{Sigil, is_plain_name, quote};
-use crate::{Module, Symbol};
+use crate::{InstId, Module, Symbol};
 
 /// One scope of names: `%x`, then `%x#1` for the next of that name, and `%0`, `%1` for the nameless.
+#[derive(Clone, Debug)]
 pub(super) struct Namer {
     sigil: Sigil,
     counts: FxHashMap<Option<Symbol>, usize>,
@@ -31,5 +32,22 @@ impl Namer {
             _ = write!(spelling, "#{earlier}");
         }
         spelling
+    }
+}
+
+/// The spellings of one function's values, each of which lasts once it is given.
+#[derive(Clone, Debug)]
+pub(super) struct Locals {
+    namer: Namer,
+    given: FxHashMap<(InstId, Option<Symbol>), String>,
+}
+
+impl Locals {
+    pub fn new() -> Self {
+        Self { namer: Namer::new(Sigil::Local), given: FxHashMap::default() }
+    }
+
+    pub fn of(&mut self, module: &Module, inst: InstId, name: Option<Symbol>) -> String {
+        self.given.entry((inst, name)).or_insert_with(|| self.namer.next(module, name)).clone()
     }
 }

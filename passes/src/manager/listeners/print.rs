@@ -3,15 +3,17 @@
 use std::io::Write;
 use std::time::Duration;
 
+use nir::Module;
+use nir::text::Numbering;
 use similar::TextDiff;
 
 use crate::{Listener, Outcome, PassError, PassRun, Skip, Unit};
 
-fn unit_text(run: &PassRun) -> String {
+fn unit_text(run: &PassRun, numbering: &mut Numbering) -> String {
     if run.unit == Unit::Module {
-        return nir::text::print(run.module);
+        return numbering.print(run.module);
     }
-    let text = |function| Some(nir::text::print_function(run.module, function, run.module[function].body.as_ref()?));
+    let text = |function| Some(numbering.print_function(run.module, function, run.module[function].body.as_ref()?));
     run.unit.functions(run.module).filter_map(text).collect()
 }
 
@@ -52,16 +54,17 @@ impl<W: Write> Listener for PrintAfter<W> {
     fn after_pass(&mut self, run: &PassRun, outcome: Outcome) -> Result<(), PassError> {
         if self.names.is_none() || self.is_named(run) {
             let remark = if outcome.is_changed() { "" } else { " (unchanged)" };
-            writeln!(self.out, "// after {}{remark}\n{}", title(run), unit_text(run)).ok();
+            writeln!(self.out, "// after {}{remark}\n{}", title(run), unit_text(run, &mut Numbering::default())).ok();
         }
         Ok(())
     }
 }
 
-/// Prints a unified diff for each pass that changes something.
+/// Prints a unified diff for each pass that changes something. Values keep their numbers throughout a pipeline.
 #[derive(Debug)]
 pub struct PrintChanged<W> {
     before: String,
+    numbering: Numbering,
     is_colored: bool,
     out: W,
 }
@@ -72,7 +75,7 @@ impl<W: Write> PrintChanged<W> {
 
     /// Prints with or without a terminal's colour codes.
     pub fn new(out: W, is_colored: bool) -> Self {
-        Self { before: String::new(), is_colored, out }
+        Self { before: String::new(), numbering: Numbering::default(), is_colored, out }
     }
 
     fn paint(&self, line: &str) -> String {
@@ -88,13 +91,17 @@ impl<W: Write> PrintChanged<W> {
 }
 
 impl<W: Write> Listener for PrintChanged<W> {
+    fn pipeline_start(&mut self, _: &Module) {
+        self.numbering = Numbering::default();
+    }
+
     fn before_pass(&mut self, run: &PassRun) {
-        self.before = unit_text(run);
+        self.before = unit_text(run, &mut self.numbering);
     }
 
     fn after_pass(&mut self, run: &PassRun, outcome: Outcome) -> Result<(), PassError> {
         if outcome.is_changed() {
-            let after = unit_text(run);
+            let after = unit_text(run, &mut self.numbering);
             let diff = TextDiff::configure().timeout(Self::PATIENCE).diff_lines(&self.before, &after);
             let text = format!("// changed by {}\n{}", title(run), diff.unified_diff());
             let painted: String = text.lines().map(|line| self.paint(line)).collect();
