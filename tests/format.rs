@@ -87,7 +87,7 @@ impl Rows {
         body.all_constructs().into_iter().for_each(|id| self.add_variant("constructs", &body[id].kind));
         for data in body.all_insts().into_iter().map(|inst| &body[inst]) {
             self.add_variant("kinds of instruction", data.op);
-            self.add("marks", data.flags.iter_names().map(|(name, _)| name));
+            self.add("flags", data.flags.iter_names().map(|(name, _)| name));
             self.add_indices(module, data);
             match data.op {
                 Op::Alu(op) => self.add("ALU ops", [op]),
@@ -136,7 +136,7 @@ fn the_files_use_every_row_of_the_first_release() {
         ("texture tags", 14),
         ("indices", 16),
         ("index words", 7 + 13 + 16 + 3 + 3 + 3 + 2 + 6 + 13),
-        ("marks", 11),
+        ("flags", 11),
         ("traits", 5),
         ("classes of memory", 7),
         ("kinds of instruction", 9),
