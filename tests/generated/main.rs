@@ -54,6 +54,8 @@ fn for_all_programs(property: impl Fn(&Module, u64) -> Finding) {
 fn is_same(before: &Module, after: &Module, seed: u64, strict_float: bool) -> Finding {
     let mut options = CompareOptions::default();
     (options.seeds, options.strict_float) = (seed / 2 % 16..seed / 2 % 16 + 2, strict_float);
+    // A loop whose bound is undefined on some input may never end, and would take longer than a hundred others.
+    options.step_limit = 100_000;
     match compare(before, after, &options) {
         Verdict::Different(difference) => Err(difference.to_string()),
         verdict => Ok(matches!(verdict, Verdict::Same(_))),
@@ -73,7 +75,8 @@ fn keeps_results(passes: &str, module: &Module, seed: u64) -> Finding {
     let finding = match optimizer(passes, seed).run(&mut optimized) {
         Ok(report) => match report.unsettled.first() {
             Some(unsettled) => Err(unsettled.to_string()),
-            None => is_same(module, &optimized, seed, is_strict(seed)),
+            // `scalarize` writes out ops such as `dot`, whose inner roundings no target promises.
+            None => is_same(module, &optimized, seed, is_strict(seed) && !passes.contains("scalarize")),
         },
         Err(error) => Err(error.to_string()),
     };
