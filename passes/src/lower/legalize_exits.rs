@@ -33,11 +33,11 @@ pub fn legalize_exits(body: &mut Body, cx: &mut Context) -> PassResult {
     remove_unreachable(body);
     demoted.stranded_uses(body, cx.module, &Dominance::new(body));
     demoted.promote(body, cx.module);
-    let nesting = Nesting::new(body);
+    cx.invalidate(Preserved::NONE);
+    let nesting = cx.nesting(body);
     if body.blocks().any(|block| nesting.depth(block) > Body::MAX_NESTING) {
         return Err(PassError::new(format!("its exits need constructs nested deeper than {}", Body::MAX_NESTING)));
     }
-    cx.invalidate(Preserved::NONE);
     simplify_phis(body, cx)?;
     Ok(Outcome::Changed(Preserved::NONE))
 }
@@ -186,7 +186,9 @@ fn relay(
         }
     }
     let rest = body.first_after_phis(merge);
-    let mut relays = Vec::new();
+    // Where only these exits arrive, a test for the last would open a way to `unreachable`.
+    let only_exits_arrive = body.edges(merge).is_empty() && body[rest].op == Op::Jump(Jump::Unreachable);
+    let (untested, mut relays) = (groups.last().map(|&(jump, _)| jump).filter(|_| only_exits_arrive), Vec::new());
     for (jump, blocks) in groups {
         let Some(target) = body.target(jump) else { continue };
         let types: Vec<TypeId> = body.phis(target).map(|phi| body[phi].ty).chain([TypeId::BOOL]).collect();
@@ -202,10 +204,16 @@ fn relay(
         }
         let load = |(&local, &ty): (&Value, &TypeId)| emit(body, rest, Intrinsic::Load, ty, &[local]).into();
         let mut values: Vec<Value> = locals.iter().zip(&types).map(load).collect();
-        let test = body.add_construct(rest, ConstructKind::If, values.pop());
-        body.set_exit(body[test].regions[0], jump, &values);
-        body.set_jump(body[test].regions[1], Jump::Break(test), &[]);
-        relays.push(body[test].regions[0]);
+        let flag = values.pop();
+        let relay = if untested == Some(jump) {
+            body.block_of(rest)
+        } else {
+            let test = body.add_construct(rest, ConstructKind::If, flag);
+            body.set_jump(body[test].regions[1], Jump::Break(test), &[]);
+            body[test].regions[0]
+        };
+        body.set_exit(relay, jump, &values);
+        relays.push(relay);
     }
     relays
 }

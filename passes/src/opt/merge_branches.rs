@@ -1,6 +1,8 @@
 //! Merges an `if` into the one before it, where the way through the first decides the second.
 
-use nir::{BlockId, Body, ConstructId, ConstructKind, InstId, Jump, Module, Use};
+use std::cell::LazyCell;
+
+use nir::{BlockId, Body, ConstructId, ConstructKind, Dominance, InstId, Jump, Module, Use};
 use rustc_hash::FxHashSet;
 
 use crate::util::demote::place_of;
@@ -9,10 +11,13 @@ use crate::{Context, Outcome, PassResult, Preserved};
 
 /// The second tests the same condition, or a phi of constants.
 pub fn merge_branches(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut changed = false;
+    // Merging opens no way around a later block, so what this says of later blocks stays true.
+    let (dominance, mut changed) = (cx.dominance(body), false);
     for first in body.all_constructs() {
         let Some(mut ends) = body.construct(first).and_then(|_| arm_ends(body, first)) else { continue };
-        while let Some((second, arms)) = decided_arms(body, cx.module, first, ends) {
+        while let Some((second, arms)) = decided_arms(body, cx.module, first, ends)
+            && phis_reach_their_uses(body, &dominance, second)
+        {
             changed = true;
             let Some(new_ends) = absorb(body, first, second, ends, arms) else { break };
             ends = new_ends;
@@ -46,6 +51,16 @@ fn decided_arms(
     let arms = [side(0)?, side(1)?].map(|side| body[second].regions[side]);
     let natural_exits = arms.iter().filter(|&&arm| body.jump(body.region_end(arm)) == Jump::Break(second)).count();
     (arms[0] != arms[1] && natural_exits == body.edges(body[second].merge).len()).then_some((second, arms))
+}
+
+/// An arm that leaves early will no longer pass the phis between the two branches, so nothing that it leads to may
+/// read them.
+fn phis_reach_their_uses(body: &Body, dominance: &Dominance, second: ConstructId) -> bool {
+    let between = body.header(second);
+    let inside = LazyCell::new(|| body.blocks_in(second).collect::<FxHashSet<BlockId>>());
+    let is_reached =
+        |block| block == between || dominance.dominates(body[second].merge, block) || inside.contains(&block);
+    body.phis(between).flat_map(|phi| body.uses(phi)).all(|found| is_reached(body.block_of(place_of(body, found))))
 }
 
 /// Moves each arm to its end, and gives the new ends if both still go on.
