@@ -74,7 +74,7 @@ const PASSES: &[Pass] = &[
 
     Pass::function("lower-timestamps", "Makes one `read_register` and `region` extracts of each read of the clock.", lower::lower_timestamps).idempotent(),
     Pass::module("lower-uniforms", "Gives each uniform buffer a bank, and turns its loads into `load_uniform`.", lower::lower_uniforms),
-    Pass::function("scalarize", "Makes all arithmetic and phis scalar, and splits loads and stores into vectors.", lower::scalarize),
+    Pass::function("scalarize", "Makes all arithmetic and phis scalar, and splits loads and stores into vectors. An op such as `dot` then rounds at each step.", lower::scalarize),
     Pass::function("expand-ops", "Writes the scalar ALU ops that a target lacks in terms of simpler ones. `fdiv` leaves reciprocals, and an op with no expansion stays.", lower::expand_ops).idempotent()
         .with_options(const { &[PassOption::text("ops", "", "The names of the ops, with spaces between.")] }),
     Pass::function("fuse-multiply-add", "Makes `ffma` of an inexact sum and the product that only it reads.", lower::fuse_multiply_add).idempotent(),
@@ -89,9 +89,9 @@ macro_rules! optimize {
          split-aggregates,promote-locals,dce,expand-modifiers,load-textures,\
          fixpoint(\
            fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,unroll,\
-             propagate-conditions,merge-branches,common-code,if-to-select),\
+             propagate-conditions,merge-branches,common-code,if-to-select,vectorize),\
            split-phis,forward-loads,dead-stores,dce,propagate-ranges,propagate-constants,simplify-uniform,forward-copies,\
-           combine-accesses,dead-lanes,vectorize),\
+           combine-accesses,dead-lanes),\
          hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
     };
 }
