@@ -86,6 +86,7 @@ fn a_panic_names_its_pass_and_harms_no_file() {
     let report = folder.fail("--passes=dce,crash k.nir -o k.nir", 1, "k.nir: the pass `crash` panicked").stderr;
     assert!(report.contains(" --passes=dce,crash k.nir") && report.contains("add: --skip-pass=crash"), "{report}");
     assert_eq!(folder.text("k.nir"), KERNEL);
+    folder.fail("--strip-debug --spec 3=true --passes=crash k.nir", 1, "--spec=3=true --strip-debug k.nir");
     folder.succeed("--passes=dce,crash --skip-pass=crash k.nir");
     folder.write("fine.nir", "fn @f() {}");
     folder.fail("--passes=crash --out-dir out -j 2 k.nir fine.nir", 1, "1 of 2 files failed");

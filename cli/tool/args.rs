@@ -57,10 +57,10 @@ pub(super) struct Args {
     pub strict_float: bool,
     /// Freeze the specialization constant with this id, before any pass: 3=true, 0=64, 1=0.5 or 2=0xff
     #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec, help_heading = "Passes")]
-    spec: Vec<(u32, SpecValue)>,
+    pub spec: Vec<(u32, SpecValue)>,
     /// Freeze every other specialization constant at its default
     #[arg(long, help_heading = "Passes")]
-    freeze_spec_const: bool,
+    pub freeze_spec_const: bool,
     /// After the other passes, remove the inputs and resources that no code uses
     #[arg(long, help_heading = "Passes")]
     strip_unused_interface: bool,

@@ -53,7 +53,10 @@ impl Job<'_> {
         let mut words = vec![program.to_string_lossy().into_owned(), format!("--passes={}", self.optimizer.pipeline())];
         words.extend(args.skip_pass.iter().map(|pass| format!("--skip-pass={pass}")));
         words.extend(args.bisect_limit.map(|limit| format!("--bisect-limit={limit}")));
+        words.extend(args.spec.iter().map(|(id, value)| format!("--spec={id}={value}")));
+        words.extend(args.spirv_opt.edits());
         let flags = [
+            (args.freeze_spec_const, "--freeze-spec-const"),
             (args.prefer_size, "--prefer-size"),
             (args.strict_float, "--strict-float"),
             (args.check, "--check"),

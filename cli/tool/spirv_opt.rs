@@ -181,6 +181,18 @@ impl Flags {
             .specialize(specialization.fold_expressions(self.fold_spec_const_op_composite))
     }
 
+    /// Those of these flags that change a module, as words of a command line.
+    pub fn edits(&self) -> impl Iterator<Item = String> {
+        let switches = [
+            (self.strip_debug, "--strip-debug"),
+            (self.strip_nonsemantic, "--strip-nonsemantic"),
+            (self.fold_spec_const_op_composite, "--fold-spec-const-op-composite"),
+        ];
+        let defaults = self.set_spec_const_default_value.iter().flat_map(|list| &list.0);
+        let defaults = defaults.map(|(id, value)| format!("--set-spec-const-default-value={id}:{value}"));
+        switches.into_iter().filter(|&(is_on, _)| is_on).map(|(_, flag)| flag.to_owned()).chain(defaults)
+    }
+
     /// Holds the header of a SPIR-V output against the limits that were given.
     pub fn check_limits(&self, name: &str, output: &[u8]) -> Result<(), Failure> {
         let [_, [_, minor, ..], _, bound, ..] = *output.as_chunks::<4>().0 else { return Ok(()) };
