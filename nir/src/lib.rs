@@ -60,7 +60,7 @@ mod variable;
 
 pub use analysis::{CallGraph, Divergence, Dominance, Liveness, Nesting};
 pub use attr::{Arg, Attr, Attrs, AttrsId, Key, Known};
-pub use body::{BlockId, Body, Case, Construct, ConstructId, ConstructKind, Exit, Pasted, Template, Use};
+pub use body::{BlockId, Body, Case, Construct, ConstructId, ConstructKind, Exit, Pasted, Revision, Template, Use};
 pub use builder::{BuildError, Builder, Input, Inputs};
 pub use constant::{ConstId, ConstKind, Constant, Spec, SpecId, SpecKind};
 pub use debug::{DebugId, DebugNode, Location, LocationId, Note};

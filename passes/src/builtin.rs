@@ -36,6 +36,7 @@ const PASSES: &[Pass] = &[
     Pass::function("split-aggregates", "Splits local structs and arrays that are indexed only by constants.", opt::split_aggregates).only_if(has_locals).idempotent(),
     Pass::function("promote-locals", "Turns locals into SSA values and phis.", opt::promote_locals).only_if(has_locals).with_options(&[HANDLES]),
     Pass::function("trace-addresses", "Makes an image atomic or an interpolation that works on a local name the variable that was copied there.", opt::trace_addresses),
+    Pass::function("require-traced-handles", "Fails where an image or sampler is still in a local, a phi or a select.", opt::require_traced_handles),
     Pass::function("split-phis", "Makes a phi for each member of a small struct that is built before a phi and taken apart after it.", opt::split_phis).only_if(has_phis),
     Pass::function("forward-loads", "Replaces a load with what was last stored or loaded there.", opt::forward_loads).only_if(has_loads),
     Pass::function("forward-copies", "Reads a local array from the unchanging memory that it was copied from.", opt::forward_copies).only_if(has_locals),
@@ -89,9 +90,9 @@ macro_rules! optimize {
          split-aggregates,promote-locals,dce,expand-modifiers,load-textures,\
          fixpoint(\
            fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,unroll,\
-             propagate-conditions,merge-branches,common-code,if-to-select,vectorize),\
-           split-phis,forward-loads,dead-stores,dce,propagate-ranges,propagate-constants,simplify-uniform,forward-copies,\
-           combine-accesses,dead-lanes),\
+             merge-branches,common-code,if-to-select,vectorize),\
+           split-phis,forward-loads,dead-stores,dce,propagate-conditions,propagate-ranges,propagate-constants,\
+           simplify-uniform,forward-copies,combine-accesses,dead-lanes),\
          hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
     };
 }
@@ -105,7 +106,7 @@ const PIPELINES: &[NamedPipeline] = &[
         "dead-functions,expand-modifiers,inline(handles,budget=1000000),dead-functions,trace-addresses,\
          private-to-local,fixpoint(split-aggregates,promote-locals(handles),simplify,trace-addresses,cse,\
            forward-copies,dead-control-flow,dead-stores,dce,unroll(handles)),\
-         dead-variables,dead-counters",
+         require-traced-handles,dead-variables,dead-counters",
     ),
     NamedPipeline::new(
         "prepare",

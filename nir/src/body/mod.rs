@@ -5,6 +5,7 @@
 mod census;
 mod control;
 mod restructure;
+mod revision;
 mod template;
 mod uses;
 mod walk;
@@ -17,6 +18,7 @@ use smallvec::SmallVec;
 
 use census::Census;
 pub use control::{Case, Construct, ConstructId, ConstructKind};
+pub use revision::Revision;
 pub use template::{Exit, Pasted, Template};
 pub use uses::Use;
 use uses::{SrcRange, UseId, UseLink};
@@ -36,6 +38,7 @@ struct Inst {
     next: Option<InstId>,
     srcs: SrcRange,
     first_use: Option<UseId>,
+    edited: Revision,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +62,7 @@ pub struct Body {
     links: Vec<UseLink>,
     notes: SecondaryMap<InstId, Note>,
     census: Census,
+    revision: Revision,
     /// The blocks in program order, from when it is asked for until the tree changes.
     order: OnceLock<Vec<BlockId>>,
 }
@@ -83,6 +87,7 @@ impl Body {
             links: Vec::with_capacity(2 * insts),
             notes: SecondaryMap::new(),
             census: Census::EMPTY,
+            revision: Revision::default(),
             order: OnceLock::new(),
         };
         body.entry = body.add_block();
@@ -234,12 +239,14 @@ impl Body {
         debug_assert!(!matches!(data.op, Op::Jump(_)) && !matches!(self[inst].op, Op::Jump(_)));
         *self.census.of(std::mem::replace(&mut self.insts[inst].data, data).op) -= 1;
         *self.census.of(data.op) += 1;
+        self.note_edit(inst);
     }
 
     /// Moves an instruction that is not a jump.
     pub fn move_before(&mut self, inst: InstId, before: InstId) {
         self.detach(inst);
         self.attach(inst, before);
+        self.note_edit(inst);
     }
 
     /// Removes an instruction that is not a jump. Any uses that are left become undefined.
@@ -282,7 +289,15 @@ impl Body {
     fn add_detached(&mut self, data: InstData) -> InstId {
         *self.census.of(data.op) += 1;
         let (block, srcs) = (BlockId::default(), SrcRange::default());
-        self.insts.insert(Inst { data, block, previous: None, next: None, srcs, first_use: None })
+        self.insts.insert(Inst {
+            data,
+            block,
+            previous: None,
+            next: None,
+            srcs,
+            first_use: None,
+            edited: self.revision,
+        })
     }
 
     #[inline]
@@ -335,7 +350,7 @@ mod tests {
     #[test]
     fn instructions_and_operands_stay_small() {
         assert_eq!(size_of::<InstData>(), 40);
-        assert_eq!(size_of::<Inst>(), 80);
+        assert_eq!(size_of::<Inst>(), 84);
         assert_eq!(size_of::<Src>() + size_of::<UseLink>(), 32);
     }
 }

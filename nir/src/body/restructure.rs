@@ -147,6 +147,13 @@ impl Body {
     fn join(&mut self, head: BlockId, tail: BlockId) {
         self.order.take();
         let (old_jump, first) = (self.jump_inst(head), self.first_inst(tail));
+        let mut next = Some(first);
+        while let Some(inst) = next {
+            next = self.next(inst);
+            if self.srcs(inst).iter().filter_map(|src| src.value.inst()).any(|source| self.block_of(source) == head) {
+                self.note_edit(inst);
+            }
+        }
         self.insts[old_jump].next = Some(first);
         self.insts[first].previous = Some(old_jump);
         self.blocks[head].jump = self.jump_inst(tail);

@@ -76,10 +76,12 @@ impl Body {
         self.unlink(at);
         self.srcs[at] = src.into();
         self.link(at);
+        self.note_edit(inst);
     }
 
     /// Changes all sources.
     pub fn set_srcs(&mut self, inst: InstId, srcs: &[Src]) {
+        self.note_edit(inst);
         let mut range = self.insts[inst].srcs;
         range.used().for_each(|at| self.unlink(at));
         if srcs.len() > range.capacity as usize {
@@ -102,6 +104,7 @@ impl Body {
         while let Some(at) = next.map(UseId::index) {
             next = self.links[at].next;
             self.srcs[at].value = with;
+            self.note_edit(self.links[at].user);
             self.link(at);
         }
     }
@@ -170,6 +173,9 @@ impl Body {
         }
         if let Some(next) = next {
             self.links[next.index()].previous = previous;
+        }
+        if previous.xor(next).is_some() && self.has_one_use(def) {
+            self.note_edit(def);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use nir::{Body, CallGraph, Divergence, Dominance, FuncId, Liveness, Module, Nesting};
+use nir::{Body, CallGraph, Divergence, Dominance, FuncId, Liveness, Module, Nesting, Revision};
 use slotmap::SecondaryMap;
 
 use super::options::Options;
@@ -26,13 +26,15 @@ pub(super) struct FunctionAnalyses {
     nesting: OnceCell<Rc<Nesting>>,
     liveness: OnceCell<Rc<Liveness>>,
     divergence: OnceCell<Rc<Divergence>>,
+    /// When `simplify` last started. No change makes this stale.
+    simplified: Option<Revision>,
 }
 
 impl FunctionAnalyses {
     pub fn keep(&mut self, preserved: Preserved) {
         self.divergence.take();
         if !preserved.contains(Preserved::CONTROL_FLOW) {
-            *self = Self::default();
+            *self = Self { simplified: self.simplified, ..Self::default() };
         } else if !preserved.contains(Preserved::LIVENESS) {
             self.liveness.take();
         }
@@ -90,6 +92,13 @@ impl Context<'_> {
             .divergence
             .get_or_init(|| Rc::new(Divergence::new(self.module, body, &self.nesting(body))))
             .clone()
+    }
+
+    /// Notes that `simplify` starts, and gives when it last did in this run.
+    pub(crate) fn start_simplifying(&mut self, body: &mut Body) -> Option<Revision> {
+        // A pass may have put another body in this one's place.
+        let now = body.start_revision();
+        self.analyses.simplified.replace(now).filter(|&last| last < now)
     }
 
     /// Drops the other analyses now. A pass needs this only to ask for one again after its own changes.

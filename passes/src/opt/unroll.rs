@@ -15,8 +15,6 @@ const LARGE_FUNCTION_SHARE: usize = 8;
 const MAX_FORCED_FUNCTION: usize = 100_000;
 /// More trips than this hardly ever get shorter, and take long to count.
 const MAX_UNHINTED_TRIPS: usize = 16;
-/// What a loop's own labels, branches and merge cost.
-const OVERHEAD: usize = 6;
 
 /// Unrolls each innermost loop with a known number of trips, if it is marked `unroll` or gets no longer.
 /// A loop that stays keeps its hint, for the driver, which also knows the specialization constants.
@@ -44,8 +42,7 @@ pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
             (true, false) => (max_trips, max_size / LARGE_FUNCTION_SHARE),
             (false, _) => (max_trips.min(MAX_UNHINTED_TRIPS), 0),
         };
-        if let Some(trips) = Trips::of(body, cx.module, &nesting, id, max_trips)
-            && trips.unrolled_size <= max_size.max(trips.size + OVERHEAD)
+        if let Some(trips) = Trips::of(body, cx.module, &nesting, id, max_trips, max_size)
             && escaping(body, id).iter().all(|&(value, _)| cx.module.is_data(body[value].ty))
         {
             size += trips.unrolled_size;

@@ -8,7 +8,7 @@ use super::pointee;
 use super::ssa::Frontiers;
 
 /// What is left of a local's accesses once those within a block have met.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Accesses {
     /// The last store of each block that has one, or the local itself.
     stores: SmallVec<[InstId; 2]>,
@@ -21,8 +21,9 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
     if locals.is_empty() {
         return;
     }
-    let mut accesses: SecondaryMap<InstId, Accesses> =
-        locals.iter().map(|&local| (local, Accesses::default())).collect();
+    // A table by instruction has room for all of them, so it holds only a number.
+    let numbers: SecondaryMap<InstId, u32> = locals.iter().copied().zip(0..).collect();
+    let mut accesses = vec![Accesses::default(); locals.len()];
     let mut order = Vec::with_capacity(locals.len());
     for inst in body.all_insts() {
         let pointer = match body[inst].op {
@@ -30,7 +31,8 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
             Op::Intrinsic(Intrinsic::Load | Intrinsic::Store) => body.srcs(inst)[0].value.inst(),
             _ => None,
         };
-        let Some((local, seen)) = pointer.and_then(|local| Some((local, accesses.get_mut(local)?))) else { continue };
+        let Some((local, &number)) = pointer.and_then(|local| Some((local, numbers.get(local)?))) else { continue };
+        let seen = &mut accesses[number as usize];
         let earlier = seen.stores.last().copied().filter(|&store| body.block_of(store) == body.block_of(inst));
         match (body[inst].op, earlier) {
             (Op::Intrinsic(Intrinsic::Load), Some(store)) => body.replace(inst, stored(body, module, store)),
@@ -47,7 +49,7 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
     }
     let mut frontiers = None;
     for local in order {
-        let Accesses { stores, loads } = &accesses[local];
+        let Accesses { stores, loads } = &accesses[numbers[local] as usize];
         if !loads.is_empty() {
             let frontiers = frontiers.get_or_insert_with(|| Frontiers::new(body, dominance));
             connect(body, module, frontiers, local, stores, loads);

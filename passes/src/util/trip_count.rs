@@ -7,22 +7,31 @@ use smallvec::SmallVec;
 /// The most instructions that a loop's counters and tests may take.
 const MAX_COUNTING: usize = 64;
 
+/// What a loop's own labels, branches and merge cost.
+const OVERHEAD: usize = 6;
+
 pub struct Trips {
     /// The most times that the back edge is taken.
     pub repeats: usize,
-    /// The loop's instructions.
-    pub size: usize,
-    /// Those of all its copies, once the counting is folded.
+    /// The instructions of all its copies, once the counting is folded.
     pub unrolled_size: usize,
 }
 
 /// How often a loop's back edge is taken at most, if constants settle that and it is no more than `max`.
 pub fn trip_count(body: &Body, module: &Module, nesting: &Nesting, id: ConstructId, max: usize) -> Option<usize> {
-    Trips::of(body, module, nesting, id, max).map(|trips| trips.repeats)
+    Trips::of(body, module, nesting, id, max, usize::MAX).map(|trips| trips.repeats)
 }
 
 impl Trips {
-    pub fn of(body: &Body, module: &Module, nesting: &Nesting, id: ConstructId, max: usize) -> Option<Self> {
+    /// Counts no further than `max` trips, nor than the copies fit in `max_size` or in the loop's own size.
+    pub fn of(
+        body: &Body,
+        module: &Module,
+        nesting: &Nesting,
+        id: ConstructId,
+        max: usize,
+        max_size: usize,
+    ) -> Option<Self> {
         let [head, continue_part] = [0, 1].map(|region| body[id].regions[region]);
         let latch = Some(body.region_end(continue_part)).filter(|&latch| body.jump(latch) == Jump::Repeat(id))?;
         let (entry, back) = (body.edge_index(body.header(id), head)?, body.edge_index(latch, head)?);
@@ -36,7 +45,6 @@ impl Trips {
         tests.filter(always_runs).find_map(|(branch, leaves_on)| {
             let condition = body.selector(branch)?;
             let counting = Counting::new(body, condition, |phi| body.block_of(phi) == head, back)?;
-            let repeats = counting.run(body, module, (entry, back), (condition, leaves_on), max)?;
             let insts = || body.blocks_in(id).flat_map(|block| body.insts(block));
             let stays = |&inst: &InstId| match body[inst].op {
                 Op::Jump(Jump::Enter(inner)) => inner != branch,
@@ -48,10 +56,12 @@ impl Trips {
                 _ => !counting.insts.contains(&inst),
             };
             let weight = |inst: InstId| if matches!(body[inst].op, Op::Jump(_)) { 2 } else { 1 };
-            let is_bottom_tested = nesting.parent(body.header(branch)) == Some((id, 1));
-            let unrolled_size =
-                insts().filter(stays).map(weight).sum::<usize>() * (repeats + usize::from(is_bottom_tested));
-            Some(Self { repeats, size: insts().count(), unrolled_size })
+            let (copy_size, room) = (insts().filter(stays).map(weight).sum(), max_size.max(insts().count() + OVERHEAD));
+            // A loop that is tested at its bottom runs once before it first repeats.
+            let first = usize::from(nesting.parent(body.header(branch)) == Some((id, 1)));
+            let max = max.min(room.checked_div(copy_size).unwrap_or(usize::MAX).checked_sub(first)?);
+            let repeats = counting.run(body, module, (entry, back), (condition, leaves_on), max)?;
+            Some(Self { repeats, unrolled_size: copy_size * (repeats + first) })
         })
     }
 }

@@ -3,6 +3,7 @@
 mod aggregates;
 mod copies;
 mod derefs;
+mod edits;
 mod fold;
 mod lanes;
 mod matrices;
@@ -15,8 +16,10 @@ use crate::{Context, PassResult, rules};
 
 pub use fold::aggregate as fold_aggregate;
 
+/// After its first walk of a function, it looks only near what has been edited since the last.
 pub fn simplify(body: &mut Body, cx: &mut Context) -> PassResult {
-    rewrite_all(body, cx, any_peephole)
+    let mut edits = edits::Edits::since(cx.start_simplifying(body));
+    rewrite_all(body, cx, |rw| edits.are_near(rw.body, rw.inst).then(|| any_peephole(rw))?)
 }
 
 fn any_peephole(rw: &mut Rewriter) -> Option<()> {

@@ -1,0 +1,32 @@
+//! Refuses the images and samplers that legalizing could not trace back to a variable.
+
+use nir::{AluOp, Body, Deref, InstId, Module, Op, Type, TypeId};
+
+use crate::util::pointee;
+use crate::{Context, Outcome, PassError, PassResult};
+
+/// It changes nothing. Without it, the output would be invalid for Vulkan and nothing would say so.
+pub fn require_traced_handles(body: &mut Body, cx: &mut Context) -> PassResult {
+    let held = |inst: InstId| match body[inst].op {
+        Op::Phi | Op::Alu(AluOp::Select) => body[inst].ty,
+        Op::Deref(Deref::Local) => pointee(cx.module, body[inst].ty),
+        _ => TypeId::VOID,
+    };
+    let Some(inst) = body.all_insts().into_iter().find(|&inst| is_handle(cx.module, held(inst))) else {
+        return Ok(Outcome::Unchanged);
+    };
+    let name =
+        body.note(inst).name.map_or("a value".to_owned(), |name| format!("`{}`", cx.module[name].escape_debug()));
+    let ty = cx.module.type_name(held(inst));
+    Err(PassError::new(format!(
+        "{name} is {ty} that is chosen at run time; Vulkan allows only an index into a binding"
+    )))
+}
+
+/// Whether a type is an image or a sampler, or an array of those.
+fn is_handle(module: &Module, ty: TypeId) -> bool {
+    match module.ty(ty) {
+        Type::Array(array) => is_handle(module, array.element),
+        other => matches!(other, Type::Image(_) | Type::SampledImage(_) | Type::Sampler),
+    }
+}
