@@ -45,10 +45,10 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
 
 /// It is the same for any order of the first two sources.
 fn hash(body: &Body, inst: InstId, home: Option<BlockId>) -> u64 {
-    let InstData { op, ty, .. } = body[inst];
+    let InstData { op, ty, attrs, .. } = body[inst];
     let of_source = |(at, src): (usize, &Src)| FxBuildHasher.hash_one((at.max(1), src.value, src.swizzle));
     let sources = body.srcs(inst).iter().enumerate().map(of_source).fold(0, u64::wrapping_add);
-    FxBuildHasher.hash_one((sources, op, ty, body[inst].indices()[0], home))
+    FxBuildHasher.hash_one((sources, op, ty, attrs, body[inst].indices(), home))
 }
 
 fn are_equal(body: &Body, a: InstId, b: InstId) -> bool {
