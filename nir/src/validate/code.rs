@@ -99,10 +99,10 @@ impl Checker<'_> {
 
     /// The rules for instructions that have no row in an op table.
     fn check_plain(&self, inst: InstId) -> Result<(), Rule> {
-        let InstData { flags, indices, .. } = self.body[inst];
+        let InstData { flags, .. } = self.body[inst];
         let has_modifiers = self.body.srcs(inst).iter().any(|src| src.plain().is_none());
         require(!has_modifiers, "only ALU instructions take swizzles, `abs` and `negate`")?;
-        require(indices == [0; InstData::MAX_INDICES], "only intrinsics and texture instructions take indices")?;
+        require(!self.body[inst].has_indices(), "only intrinsics and texture instructions take indices")?;
         let allowed = Flags::NONUNIFORM | Flags::RELAXED;
         require(allowed.contains(flags), "this instruction takes no flags but `nonuniform` and `relaxed`")
     }

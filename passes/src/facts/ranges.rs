@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::range::Range;
 use super::relation::Relation;
-use crate::util::{SHAPE, Values, condition_of_arm, declared_size, is_storage_only, plain_srcs, values_of};
+use crate::util::{SHAPE, Values, condition_of_arm, declared_size, is_storage_only, plain_alu, plain_srcs};
 use crate::{Context, Outcome, PassResult};
 
 /// How many operands of `and`, `or` and `not` one branch is followed into.
@@ -85,7 +85,7 @@ impl Walk<'_> {
     }
 
     fn alu(&self, value: Value) -> Option<(AluOp, Values)> {
-        self.body.as_plain_alu(value).map(|(op, srcs)| (op, values_of(srcs)))
+        plain_alu(self.body, value)
     }
 
     /// Forgets the branches that no longer dominate, and learns from the one that leads here.

@@ -12,8 +12,8 @@ pub mod ssa;
 pub mod trip_count;
 
 use nir::{
-    Arg, BlockId, Body, ConstructKind, Deref, FuncId, InstData, InstId, Intrinsic, Jump, Known, Module, Note, Op, Src,
-    TypeId, Value,
+    AluOp, Arg, BlockId, Body, ConstructKind, Deref, FuncId, InstData, InstId, Intrinsic, Jump, Known, Module, Note,
+    Op, Src, TypeId, Value,
 };
 use smallvec::SmallVec;
 
@@ -28,6 +28,12 @@ pub type Values = SmallVec<[Value; 4]>;
 /// The values that an instruction reads, whatever their modifiers.
 pub fn operands(body: &Body, inst: InstId) -> Values {
     values_of(body.srcs(inst))
+}
+
+/// The ALU op and operands that give a value, if no modifier or attribute is involved.
+#[inline]
+pub fn plain_alu(body: &Body, value: Value) -> Option<(AluOp, Values)> {
+    body.as_plain_alu(value).map(|(op, srcs)| (op, values_of(srcs)))
 }
 
 #[inline]

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use nir::{AluOp, Body, Dominance, Flags, InstData, InstId, Module, Op, Src, Traits, TypeId, Value};
 
 use super::floats::Floats;
-use super::{SHAPE, Values, emit, plain_srcs, values_of};
+use super::{SHAPE, Values, emit, plain_alu, plain_srcs, values_of};
 use crate::{Context, Outcome, PassResult, Settings};
 
 pub struct Rewriter<'a> {
@@ -86,10 +86,10 @@ impl Rewriter<'_> {
         self.body.type_of(self.module, value)
     }
 
-    /// The ALU op and operands that give a value, if no modifier or attribute is involved.
+    /// As [`plain_alu`].
     #[inline]
     pub fn alu(&self, value: Value) -> Option<(AluOp, Values)> {
-        self.body.as_plain_alu(value).map(|(op, srcs)| (op, values_of(srcs)))
+        plain_alu(self.body, value)
     }
 
     /// The operands of a value that this op gives, if no modifier or attribute is involved.
