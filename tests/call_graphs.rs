@@ -135,7 +135,7 @@ fn the_call_graph_matches_the_calls() {
             assert_eq!(Vec::from_iter(calls.callees(function)), callees);
             let count = graph.iter().flat_map(|node| &node.callees).filter(|&&callee| callee == at).count();
             assert_eq!(calls.call_count(function), count);
-            assert_eq!(calls.reachable().contains_key(function), is_live[at]);
+            assert_eq!(calls.reachable().contains(function), is_live[at]);
 
             let cycle = calls.cycle(function).unwrap_or_default();
             assert_eq!(cycle.first(), reached(&graph, graph[at].callees.clone())[at].then_some(&function));

@@ -2,12 +2,12 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::macros::keywords;
+use crate::macros::{handle, keywords};
 use crate::{AttrsId, Body, DebugId, Effects, Module, Symbol, TypeId, VarId};
 
-slotmap::new_key_type! {
+handle! {
     /// A function of a [`Module`].
-    pub struct FuncId;
+    FuncId
 }
 
 keywords! {
@@ -115,7 +115,7 @@ impl Function {
 impl Module {
     /// Adds a function.
     pub fn add_function(&mut self, function: Function) -> FuncId {
-        self.functions.insert(function)
+        self.functions.push(function)
     }
 
     /// Removes a function, which nothing may still call.

@@ -2,11 +2,12 @@
 
 use bitflags::bitflags;
 
+use crate::macros::handle;
 use crate::{AluOp, AttrsId, BlockId, ConstructId, Deref, FuncId, Intrinsic, Tex, TypeId};
 
-slotmap::new_key_type! {
+handle! {
     /// An instruction of a [`Body`](crate::Body), and its result.
-    pub struct InstId;
+    InstId
 }
 
 /// The kinds of instruction.

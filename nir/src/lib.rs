@@ -28,12 +28,12 @@
 //! | run a shader, or compare two | [`interpret`] |
 //! | describe a shader's interface | [`reflect`] |
 //!
-//! # Other crates in the API
+//! # Handles
 //!
-//! [`FuncId`], [`VarId`], [`InstId`], [`BlockId`] and [`ConstructId`] are keys of [`slotmap`] 1, which is
-//! re-exported, so that its `SecondaryMap` serves as a side table. The sets of bits, such as [`Flags`] and
-//! [`Traits`], are types of `bitflags` 2. The number inside a handle, and a variant's place in its enum, may differ
-//! from one release to the next.
+//! An [`InstId`], a [`FuncId`] and their like are small numbers, which [`IdMap`] and [`IdSet`] keep side tables for.
+//! The handle of something that was removed is never used for another, until [`Body::renumber`].
+//! The number inside a handle, and a variant's place in its enum, may differ from one release to the next.
+//! The sets of bits, such as [`Flags`] and [`Traits`], are types of `bitflags` 2.
 
 mod analysis;
 mod attr;
@@ -43,6 +43,7 @@ mod constant;
 mod debug;
 mod effects;
 mod function;
+mod id_map;
 mod inst;
 pub mod interpret;
 mod list;
@@ -66,12 +67,12 @@ pub use constant::{ConstId, ConstKind, Constant, Spec, SpecId, SpecKind};
 pub use debug::{DebugId, DebugNode, Location, LocationId, Note};
 pub use effects::{Access, Effects, Memory, Origin, Traits};
 pub use function::{Entry, FuncId, Function, Stage};
+pub use id_map::{Handle, IdMap, IdSet};
 pub use inst::{Flags, InstData, InstId, Jump, Op};
 pub use list::{List, ListIter};
 pub use module::{Module, Symbol};
 pub use opaque::{Opaque, OpaqueId};
 pub use ops::*;
-pub use slotmap;
 pub use substitute::Substitute;
 pub use types::{
     Array, Aspect, Class, Dim, Image, ImageUsage, Length, Member, Pointer, Scalar, Shape, Struct, StructId, Type,

@@ -42,7 +42,7 @@ macro_rules! keywords {
     };
 }
 
-/// Declares a handle into a table that only grows.
+/// Declares a [`Handle`](crate::Handle).
 macro_rules! handle {
     ($(#[$meta:meta])* $name:ident) => {
         $(#[$meta])*
@@ -57,6 +57,20 @@ macro_rules! handle {
             /// A small number that no other handle of this kind has, for dense tables.
             pub const fn index(self) -> usize {
                 self.0.get() as usize - 1
+            }
+        }
+
+        impl crate::Handle for $name {}
+
+        impl crate::id_map::sealed::Numbered for $name {
+            #[inline]
+            fn from_number(number: usize) -> Self {
+                Self::at(number)
+            }
+
+            #[inline]
+            fn number(self) -> usize {
+                self.index()
             }
         }
     };

@@ -3,12 +3,11 @@
 use std::ops::Index;
 
 use rustc_hash::FxBuildHasher;
-use slotmap::SlotMap;
 
 use crate::macros::handle;
 use crate::{
-    Attrs, AttrsId, Constant, DebugNode, FuncId, Function, IntrinsicInfo, Location, Opaque, Spec, Struct, Type, Value,
-    VarId, Variable,
+    Attrs, AttrsId, Constant, DebugNode, FuncId, Function, IdMap, IntrinsicInfo, Location, Opaque, Spec, Struct, Type,
+    Value, VarId, Variable,
 };
 
 pub(crate) type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
@@ -31,8 +30,8 @@ handle! {
 pub struct Module {
     /// What the module needs of its target: a version, capabilities, a memory model.
     pub attrs: AttrsId,
-    pub(crate) functions: SlotMap<FuncId, Function>,
-    pub(crate) variables: SlotMap<VarId, Variable>,
+    pub(crate) functions: IdMap<FuncId, Function>,
+    pub(crate) variables: IdMap<VarId, Variable>,
     pub(crate) structs: Vec<Struct>,
     pub(crate) specs: Vec<Spec>,
     pub(crate) debug_nodes: Vec<DebugNode>,
@@ -54,8 +53,8 @@ impl Module {
         attr_lists.insert(Attrs::default());
         Self {
             attrs: AttrsId::NONE,
-            functions: SlotMap::default(),
-            variables: SlotMap::with_capacity_and_key(15),
+            functions: IdMap::default(),
+            variables: IdMap::with_capacity(15),
             structs: Vec::new(),
             specs: Vec::new(),
             debug_nodes: Vec::new(),

@@ -2,12 +2,12 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::macros::keywords;
+use crate::macros::{handle, keywords};
 use crate::{AttrsId, Memory, Module, Symbol, TypeId, Value};
 
-slotmap::new_key_type! {
+handle! {
     /// A variable of a [`Module`].
-    pub struct VarId;
+    VarId
 }
 
 keywords! {
@@ -131,7 +131,7 @@ impl Module {
     /// Adds a variable with no name, attributes or initializer.
     pub fn add_variable(&mut self, mode: Mode, ty: TypeId) -> VarId {
         let pointer_type = self.pointer_type(mode, ty);
-        self.variables.insert(Variable { name: None, attrs: AttrsId::NONE, init: None, mode, ty, pointer_type })
+        self.variables.push(Variable { name: None, attrs: AttrsId::NONE, init: None, mode, ty, pointer_type })
     }
 
     /// Gives a variable that is not yet used another pointer type: an untyped one, or one with a stride.

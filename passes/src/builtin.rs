@@ -1,7 +1,7 @@
 //! The passes and the named pipelines that every [`Registry`] starts with.
 
 use crate::{NamedPipeline, Pass, PassOption, Registry, attributes, facts, lower, opt, rules};
-use nir::{AluOp, Body, ConstructKind, Deref, FuncId, Intrinsic, Module, Op, Tex, TexOp};
+use nir::{AluOp, Body, ConstructKind, Deref, Intrinsic, Module, Op, Tex, TexOp};
 
 impl Registry {
     /// All that is built in.
@@ -120,7 +120,7 @@ fn has_constructs(body: &Body, _: &Module) -> bool {
 }
 
 fn has_calls(body: &Body, _: &Module) -> bool {
-    body.may_have(Op::Call(FuncId::default()))
+    body.has_calls()
 }
 
 fn has_loops(body: &Body, _: &Module) -> bool {

@@ -121,6 +121,23 @@ fn the_pipelines_keep_the_results() {
     for_all_programs(|module, seed| keeps_results(if seed % 8 < 2 { "Os" } else { "O" }, module, seed));
 }
 
+#[test]
+fn renumbering_changes_nothing_that_a_pass_can_see() {
+    for_all_programs(|module, seed| {
+        let run = |passes, module: &mut Module| optimizer(passes, seed).run(module).map_err(|error| error.to_string());
+        let mut plain = module.clone();
+        run("inline,promote-locals,unroll,dce", &mut plain)?;
+        let mut renumbered = plain.clone();
+        for (function, _) in plain.bodies() {
+            renumbered.edit(function, |body, _| body.renumber());
+        }
+        nir::validate(&renumbered).map_err(|error| error.to_string())?;
+        let is_same = print(&plain) == print(&renumbered);
+        run("O", &mut plain).and(run("O", &mut renumbered))?;
+        if is_same && print(&plain) == print(&renumbered) { Ok(true) } else { Err("it prints differently".to_owned()) }
+    });
+}
+
 /// Half of the programs are optimized first.
 fn to_spirv(module: &Module, seed: u64) -> Result<Vec<u8>, nir_opt::Error> {
     let optimizer = optimizer(if is_strict(seed) { "O" } else { "" }, seed);

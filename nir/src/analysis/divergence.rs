@@ -1,11 +1,9 @@
 //! Which values and branches are the same in all active lanes of a subgroup.
 
-use slotmap::SecondaryMap;
-
 use crate::ops::Uniformity;
 use crate::{
-    BlockId, Body, ConstructId, ConstructKind, Deref, Index, InstId, Intrinsic, Jump, Mode, Module, Nesting, Op, Scan,
-    Traits, Value,
+    BlockId, Body, ConstructId, ConstructKind, Deref, IdMap, IdSet, Index, InstId, Intrinsic, Jump, Mode, Module,
+    Nesting, Op, Scan, Traits, Value,
 };
 
 /// The inputs that a whole subgroup shares.
@@ -18,18 +16,18 @@ const UNIFORM_BUILTINS: &[&str] =
 /// uniform buffers and push constants. Parameters, and whatever is read from memory that can change, may differ.
 #[derive(Clone, Debug, Default)]
 pub struct Divergence {
-    insts: SecondaryMap<InstId, ()>,
+    insts: IdSet<InstId>,
     /// The constructs whose end lanes may reach by different ways, or after different numbers of trips.
-    constructs: SecondaryMap<ConstructId, ()>,
+    constructs: IdSet<ConstructId>,
     /// For each instruction, the loops that it reads from after their end, with the source that does.
-    late_reads: SecondaryMap<InstId, Vec<(usize, ConstructId)>>,
+    late_reads: IdMap<InstId, Vec<(usize, ConstructId)>>,
 }
 
 impl Divergence {
     /// Analyses a body.
     pub fn new(module: &Module, body: &Body, nesting: &Nesting) -> Self {
         let (mut found, mut pending) = (Self::default(), Vec::new());
-        let mut late_readers = SecondaryMap::<ConstructId, Vec<InstId>>::new();
+        let mut late_readers = IdMap::<ConstructId, Vec<InstId>>::new();
         for inst in body.all_insts() {
             let kind = uniformity(module, body, inst);
             let reads_undefined = body.srcs(inst).iter().any(|src| matches!(src.value, Value::Undef(_)));
@@ -38,24 +36,24 @@ impl Divergence {
             }
             for (index, src) in body.srcs(inst).iter().enumerate() {
                 for left in src.value.inst().into_iter().flat_map(|from| loops_left(body, nesting, from, inst)) {
-                    late_readers.entry(left).into_iter().for_each(|entry| entry.or_default().push(inst));
-                    found.late_reads.entry(inst).into_iter().for_each(|entry| entry.or_default().push((index, left)));
+                    late_readers.get_or_default(left).push(inst);
+                    found.late_reads.get_or_default(inst).push((index, left));
                 }
             }
         }
         let escaped = escaped_constructs(body, nesting);
         while let Some(inst) = pending.pop() {
-            if uniformity(module, body, inst) == Uniformity::Uniform || found.insts.insert(inst, ()).is_some() {
+            if uniformity(module, body, inst) == Uniformity::Uniform || !found.insts.insert(inst) {
                 continue;
             }
             pending.extend(body.uses(inst).map(|used| used.user));
             // If only some lanes jump out of a construct, they part ways in the one around it too.
             let mut parted = if let Op::Jump(Jump::Enter(id)) = body[inst].op { Some(id) } else { None };
-            while let Some(id) = parted.filter(|&id| found.constructs.insert(id, ()).is_none()) {
+            while let Some(id) = parted.filter(|&id| found.constructs.insert(id)) {
                 let joins = body[id].regions[1..].iter().chain([&body[id].merge]);
                 pending.extend(joins.flat_map(|&block| body.phis(block)));
                 pending.extend(late_readers.remove(id).into_iter().flatten());
-                parted = parent(body, nesting, id).filter(|_| escaped.contains_key(id));
+                parted = parent(body, nesting, id).filter(|_| escaped.contains(id));
             }
         }
         found
@@ -65,7 +63,7 @@ impl Divergence {
     /// whether all lanes go the same way.
     pub fn is_uniform(&self, value: Value) -> bool {
         match value {
-            Value::Inst(inst) => !self.insts.contains_key(inst),
+            Value::Inst(inst) => !self.insts.contains(inst),
             Value::Undef(_) => false,
             _ => true,
         }
@@ -75,13 +73,13 @@ impl Divergence {
     pub fn is_uniform_src(&self, body: &Body, inst: InstId, index: usize) -> bool {
         let mut late_reads = self.late_reads.get(inst).into_iter().flatten();
         self.is_uniform(body.srcs(inst)[index].value)
-            && !late_reads.any(|&(at, left)| at == index && self.constructs.contains_key(left))
+            && !late_reads.any(|&(at, left)| at == index && self.constructs.contains(left))
     }
 
     /// `uniform` or `divergent` for a result or a branch: a comment for [`text::print_with`](crate::text::print_with).
     pub fn describe(&self, body: &Body, inst: InstId) -> Option<&'static str> {
         let is_uniform = match body[inst].op {
-            Op::Jump(Jump::Enter(id)) if body[id].kind == ConstructKind::Loop => !self.constructs.contains_key(id),
+            Op::Jump(Jump::Enter(id)) if body[id].kind == ConstructKind::Loop => !self.constructs.contains(id),
             Op::Jump(Jump::Enter(id)) => body.selector(id).map(|_| self.is_uniform(inst.into()))?,
             _ if body[inst].ty == crate::TypeId::VOID => return None,
             _ => self.is_uniform(inst.into()),
@@ -123,8 +121,8 @@ fn loops_left(body: &Body, nesting: &Nesting, from: InstId, user: InstId) -> imp
 }
 
 /// The constructs that hold a jump to some place beyond their own end.
-fn escaped_constructs(body: &Body, nesting: &Nesting) -> SecondaryMap<ConstructId, ()> {
-    let mut escaped = SecondaryMap::new();
+fn escaped_constructs(body: &Body, nesting: &Nesting) -> IdSet<ConstructId> {
+    let mut escaped = IdSet::new();
     let holder = |block: BlockId| nesting.parent(block).map(|(id, _)| id);
     for block in body.blocks() {
         let target = match body.jump(block) {
@@ -133,7 +131,7 @@ fn escaped_constructs(body: &Body, nesting: &Nesting) -> SecondaryMap<ConstructI
             _ => continue,
         };
         let around = std::iter::successors(holder(block), |&id| parent(body, nesting, id));
-        escaped.extend(around.take_while(|&id| Some(id) != target).map(|id| (id, ())));
+        escaped.extend(around.take_while(|&id| Some(id) != target));
     }
     escaped
 }

@@ -3,9 +3,7 @@
 //! Program order puts a block after all of its predecessors but a loop's `repeat`, which cannot
 //! change a dominator, so one pass finds the tree.
 
-use slotmap::SecondaryMap;
-
-use crate::{BlockId, Body};
+use crate::{BlockId, Body, IdMap};
 
 /// A reachable block. Links are indices into [`Dominance::nodes`]; the entry links to itself.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +23,7 @@ struct Node {
 pub struct Dominance {
     /// In program order.
     nodes: Vec<Node>,
-    node_of: SecondaryMap<BlockId, u32>,
+    node_of: IdMap<BlockId, u32>,
     preorder: Vec<BlockId>,
 }
 
@@ -33,17 +31,20 @@ impl Dominance {
     /// Analyses a body.
     pub fn new(body: &Body) -> Self {
         let count = body.block_count();
-        let mut tree = Self {
-            nodes: Vec::with_capacity(count),
-            node_of: SecondaryMap::with_capacity(count),
-            preorder: Vec::new(),
-        };
+        let mut tree =
+            Self { nodes: Vec::with_capacity(count), node_of: IdMap::with_capacity(count), preorder: Vec::new() };
+        // Successors are found without reading an instruction, and predecessors are not.
+        let mut parents = IdMap::with_capacity(count);
         tree.nodes.push(Node { block: body.entry(), parent: 0, shortcut: 0, depth: 0, start: 0, size: 1 });
         tree.node_of.insert(body.entry(), 0);
-        for block in body.blocks().skip(1) {
-            let reached = body.predecessors(block).filter_map(|from| tree.node_of.get(from).copied());
-            if let Some(parent) = reached.reduce(|a, b| tree.common_ancestor(a, b)) {
+        for block in body.blocks() {
+            if let Some(&parent) = parents.get(block) {
                 tree.add(block, parent);
+            }
+            let Some(&node) = tree.node_of.get(block) else { continue };
+            for next in body.successors(block).filter(|&next| !tree.is_reachable(next)) {
+                let parent = parents.get_or_insert_with(next, || node);
+                *parent = tree.common_ancestor(*parent, node);
             }
         }
         tree.number();

@@ -3,9 +3,8 @@
 //! Each value is followed back from its uses to its definition, so the work is the size of the answer.
 
 use bitvec::array::BitArray;
-use slotmap::SecondaryMap;
 
-use crate::{BlockId, Body, InstId, Op};
+use crate::{BlockId, Body, IdMap, InstId, Op};
 
 const CHUNK: usize = usize::BITS as usize;
 
@@ -47,15 +46,15 @@ struct BlockSets {
 pub struct Liveness {
     /// The values that leave their block, in program order. The sets hold indices into this.
     values: Vec<InstId>,
-    numbers: SecondaryMap<InstId, usize>,
-    sets: SecondaryMap<BlockId, BlockSets>,
+    numbers: IdMap<InstId, usize>,
+    sets: IdMap<BlockId, BlockSets>,
 }
 
 impl Liveness {
     /// Analyses a body.
     pub fn new(body: &Body) -> Self {
         let sets = body.blocks().map(|block| (block, BlockSets::default())).collect();
-        let mut liveness = Self { values: Vec::new(), numbers: SecondaryMap::new(), sets };
+        let mut liveness = Self { values: Vec::new(), numbers: IdMap::new(), sets };
         let mut leaves = Vec::new();
         for value in body.all_insts() {
             liveness.follow(body, value, &mut leaves);

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use slotmap::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::{BlockId, Body, ConstructId, ConstructKind, Jump};
+use crate::{BlockId, Body, ConstructId, ConstructKind, IdMap, Jump};
 
 /// What all the blocks of one region have in common.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,9 +40,9 @@ struct Place {
 #[derive(Clone, Debug)]
 pub struct Nesting {
     regions: Vec<Region>,
-    places: SecondaryMap<BlockId, Place>,
+    places: IdMap<BlockId, Place>,
     /// The positions of each construct's blocks.
-    spans: SecondaryMap<ConstructId, Range<u32>>,
+    spans: IdMap<ConstructId, Range<u32>>,
 }
 
 impl Nesting {
@@ -51,8 +50,8 @@ impl Nesting {
     pub fn new(body: &Body) -> Self {
         let mut regions = Vec::with_capacity(body.block_count());
         regions.push(Region::default());
-        let mut places = SecondaryMap::with_capacity(body.block_count());
-        let mut spans: SecondaryMap<ConstructId, Range<u32>> = SecondaryMap::new();
+        let mut places = IdMap::with_capacity(body.block_count());
+        let mut spans: IdMap<ConstructId, Range<u32>> = IdMap::new();
         let mut pending: SmallVec<[_; 16]> = smallvec![(body.entry(), 0, None)];
         let mut position = 0;
         while let Some((block, region, follows)) = pending.pop() {

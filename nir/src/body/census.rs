@@ -1,7 +1,7 @@
 //! Counts the instructions of each op, so that a pass with nothing to do need not look.
 
 use super::Body;
-use crate::{AluOp, Deref, Intrinsic, Op};
+use crate::{AluOp, Deref, FuncId, Intrinsic, Op};
 
 const FIRST_ALU: usize = 8;
 
@@ -40,5 +40,11 @@ impl Body {
     #[inline]
     pub fn may_have(&self, op: impl Into<Op>) -> bool {
         self.census.0[slot(op.into())] > 0
+    }
+
+    /// Whether it calls any function, in constant time.
+    #[inline]
+    pub fn has_calls(&self) -> bool {
+        self.may_have(Op::Call(FuncId::at(0)))
     }
 }

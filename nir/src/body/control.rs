@@ -8,11 +8,12 @@ use std::ops::Index;
 use smallvec::{SmallVec, smallvec};
 
 use super::{BlockId, Body};
+use crate::macros::handle;
 use crate::{AttrsId, InstData, InstId, Jump, List, Op, Src, TypeId, Value};
 
-slotmap::new_key_type! {
+handle! {
     /// An `if`, `switch`, `loop` or `scope` of a [`Body`].
-    pub struct ConstructId;
+    ConstructId
 }
 
 /// What selects one region of a `switch`.
@@ -102,10 +103,7 @@ impl Body {
     /// How a block ends.
     #[inline]
     pub fn jump(&self, block: BlockId) -> Jump {
-        match self[self.jump_inst(block)].op {
-            Op::Jump(jump) => jump,
-            _ => unreachable!("a block ends with a jump"),
-        }
+        self.blocks[block].ends
     }
 
     /// The one block that a `break`, `continue`, `repeat` or `fallthrough` goes to.
@@ -182,7 +180,7 @@ impl Body {
             Jump::Enter(_) => self.remove_after(block),
             old => self.target(old).into_iter().for_each(|target| self.remove_edge(inst, target)),
         }
-        self.insts[inst].data.op = Op::Jump(jump);
+        self.set_jump_op(block, jump);
         self.set_srcs(inst, srcs);
         if let Some(target) = self.target(jump) {
             self.add_edge(inst, target);
@@ -206,8 +204,8 @@ impl Body {
         let merge = self.split(before);
         let regions = (0..kind.region_count()).map(|_| self.add_block()).collect();
         let enter = self.jump_inst(header);
-        let id = self.constructs.insert(Construct { kind, enter, regions, merge, attrs: AttrsId::NONE });
-        self.insts[enter].data.op = Op::Jump(Jump::Enter(id));
+        let id = self.constructs.push(Construct { kind, enter, regions, merge, attrs: AttrsId::NONE });
+        self.set_jump_op(header, Jump::Enter(id));
         self.set_srcs(enter, selector.map(Src::new).as_slice());
         for &region in self.constructs[id].entered() {
             self.blocks[region].edges.push(enter);
@@ -254,6 +252,12 @@ impl Body {
         self.constructs[construct].attrs = attrs;
     }
 
+    /// Changes how a block ends, and no edge.
+    pub(super) fn set_jump_op(&mut self, block: BlockId, jump: Jump) {
+        let block = &mut self.blocks[block];
+        (block.ends, self.insts[block.jump].data.op) = (jump, Op::Jump(jump));
+    }
+
     /// Moves `before` and what follows it to a new block, and ends the old one with `unreachable`.
     pub(super) fn split(&mut self, before: InstId) -> BlockId {
         let (head, tail) = (self.block_of(before), self.add_block());
@@ -263,6 +267,7 @@ impl Body {
         self.insts[before].previous = None;
         self.blocks[head].jump = new_jump;
         (self.blocks[tail].first, self.blocks[tail].jump) = (before, old_jump);
+        self.blocks[tail].ends = std::mem::replace(&mut self.blocks[head].ends, Jump::Unreachable);
         self.adopt(before, tail);
         tail
     }

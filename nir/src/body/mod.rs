@@ -4,6 +4,7 @@
 
 mod census;
 mod control;
+mod renumber;
 mod restructure;
 mod revision;
 mod template;
@@ -13,7 +14,6 @@ mod walk;
 use std::ops::Index;
 use std::sync::OnceLock;
 
-use slotmap::{SecondaryMap, SlotMap};
 use smallvec::SmallVec;
 
 use census::Census;
@@ -22,12 +22,14 @@ pub use revision::Revision;
 pub use template::{Exit, Pasted, Template};
 pub use uses::Use;
 use uses::{SrcRange, UseId, UseLink};
+use walk::Order;
 
-use crate::{AluOp, Flags, InstData, InstId, Intrinsic, Jump, Module, Note, Op, Src, Symbol, TypeId, Value};
+use crate::macros::handle;
+use crate::{AluOp, Flags, IdMap, InstData, InstId, Intrinsic, Jump, Module, Note, Op, Src, Symbol, TypeId, Value};
 
-slotmap::new_key_type! {
+handle! {
     /// A block of a [`Body`].
-    pub struct BlockId;
+    BlockId
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +47,8 @@ struct Inst {
 struct Block {
     first: InstId,
     jump: InstId,
+    /// The op of `jump` again, so that a walk over blocks reads no instruction.
+    ends: Jump,
     /// The jumps that lead here.
     edges: SmallVec<[InstId; 2]>,
     name: Option<Symbol>,
@@ -54,17 +58,17 @@ struct Block {
 #[derive(Clone, Debug)]
 pub struct Body {
     entry: BlockId,
-    insts: SlotMap<InstId, Inst>,
-    blocks: SlotMap<BlockId, Block>,
-    constructs: SlotMap<ConstructId, Construct>,
+    insts: IdMap<InstId, Inst>,
+    blocks: IdMap<BlockId, Block>,
+    constructs: IdMap<ConstructId, Construct>,
     /// Every instruction's sources, side by side, so that none needs an allocation of its own.
     srcs: Vec<Src>,
     links: Vec<UseLink>,
-    notes: SecondaryMap<InstId, Note>,
+    notes: IdMap<InstId, Note>,
     census: Census,
     revision: Revision,
-    /// The blocks in program order, from when it is asked for until the tree changes.
-    order: OnceLock<Vec<BlockId>>,
+    /// Known from when it is asked for until the tree changes.
+    order: OnceLock<Order>,
 }
 
 impl Body {
@@ -79,18 +83,18 @@ impl Body {
     /// As [`Self::new`], with room for about this many instructions.
     pub fn with_capacity(params: &[TypeId], insts: usize) -> Self {
         let mut body = Self {
-            entry: BlockId::default(),
-            insts: SlotMap::with_capacity_and_key(insts),
-            blocks: SlotMap::with_capacity_and_key(1 + insts / 16),
-            constructs: SlotMap::default(),
+            entry: BlockId::at(0),
+            insts: IdMap::with_capacity(insts),
+            blocks: IdMap::with_capacity(1 + insts / 16),
+            constructs: IdMap::default(),
             srcs: Vec::with_capacity(2 * insts),
             links: Vec::with_capacity(2 * insts),
-            notes: SecondaryMap::new(),
+            notes: IdMap::new(),
             census: Census::EMPTY,
             revision: Revision::default(),
             order: OnceLock::new(),
         };
-        body.entry = body.add_block();
+        body.add_block();
         for &ty in params {
             body.append(body.entry, InstData::new(Op::Param, ty), &[]);
         }
@@ -280,7 +284,8 @@ impl Body {
     fn add_block(&mut self) -> BlockId {
         self.order.take();
         let jump = self.add_detached(InstData::new(Jump::Unreachable, TypeId::VOID));
-        let block = self.blocks.insert(Block { first: jump, jump, edges: SmallVec::new(), name: None });
+        let block =
+            self.blocks.push(Block { first: jump, jump, ends: Jump::Unreachable, edges: SmallVec::new(), name: None });
         self.insts[jump].block = block;
         block
     }
@@ -288,16 +293,8 @@ impl Body {
     #[inline]
     fn add_detached(&mut self, data: InstData) -> InstId {
         *self.census.of(data.op) += 1;
-        let (block, srcs) = (BlockId::default(), SrcRange::default());
-        self.insts.insert(Inst {
-            data,
-            block,
-            previous: None,
-            next: None,
-            srcs,
-            first_use: None,
-            edited: self.revision,
-        })
+        let (block, srcs) = (self.entry, SrcRange::default());
+        self.insts.push(Inst { data, block, previous: None, next: None, srcs, first_use: None, edited: self.revision })
     }
 
     #[inline]
@@ -350,7 +347,7 @@ mod tests {
     #[test]
     fn instructions_and_operands_stay_small() {
         assert_eq!(size_of::<InstData>(), 40);
-        assert_eq!(size_of::<Inst>(), 84);
-        assert_eq!(size_of::<Src>() + size_of::<UseLink>(), 32);
+        assert_eq!(size_of::<Option<Inst>>(), 68);
+        assert_eq!(size_of::<Src>() + size_of::<UseLink>(), 24);
     }
 }

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{BlockId, Body, Construct, ConstructId, ConstructKind};
-use crate::{AttrsId, InstId, Jump, List, Op};
+use crate::{AttrsId, InstId, Jump, List};
 
 impl Body {
     /// Empties a block and removes the rest of its region. What is left ends with `unreachable`.
@@ -134,11 +134,11 @@ impl Body {
         let header = self.add_block();
         let (kind, enter, attrs) = (ConstructKind::Scope, self.jump_inst(header), AttrsId::NONE);
         let scope =
-            self.constructs.insert(Construct { kind, enter, regions: List(smallvec![first]), merge: next, attrs });
-        self.insts[enter].data.op = Op::Jump(Jump::Enter(scope));
+            self.constructs.push(Construct { kind, enter, regions: List(smallvec![first]), merge: next, attrs });
+        self.set_jump_op(header, Jump::Enter(scope));
         self.blocks[first].edges = smallvec![enter];
-        for &edge in &self.blocks[next].edges {
-            self.insts[edge].data.op = Op::Jump(Jump::Break(scope));
+        for from in self.predecessors(next).collect::<Vec<_>>() {
+            self.set_jump_op(from, Jump::Break(scope));
         }
         header
     }
@@ -156,7 +156,7 @@ impl Body {
         }
         self.insts[old_jump].next = Some(first);
         self.insts[first].previous = Some(old_jump);
-        self.blocks[head].jump = self.jump_inst(tail);
+        (self.blocks[head].jump, self.blocks[head].ends) = (self.jump_inst(tail), self.jump(tail));
         self.blocks[head].name = self.blocks[head].name.or(self.blocks[tail].name);
         self.adopt(first, head);
         self.remove(old_jump);

@@ -13,17 +13,16 @@ handle! {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct UseLink {
-    user: InstId,
-    previous: Option<UseId>,
-    next: Option<UseId>,
+    pub user: InstId,
+    pub previous: Option<UseId>,
+    pub next: Option<UseId>,
 }
 
-/// The part of the pool that one instruction owns.
+/// The part of the pool that one instruction uses. Places after it whose links name that instruction are its spares.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct SrcRange {
-    start: u32,
+    pub start: u32,
     len: u32,
-    capacity: u32,
 }
 
 impl SrcRange {
@@ -84,7 +83,7 @@ impl Body {
         self.note_edit(inst);
         let mut range = self.insts[inst].srcs;
         range.used().for_each(|at| self.unlink(at));
-        if srcs.len() > range.capacity as usize {
+        if !self.has_room(inst, srcs.len()) {
             return self.add_srcs(inst, srcs);
         }
         range.len = srcs.len() as u32;
@@ -113,7 +112,7 @@ impl Body {
     #[inline]
     pub(super) fn add_srcs(&mut self, user: InstId, srcs: &[Src]) {
         let (start, len) = (self.srcs.len() as u32, srcs.len() as u32);
-        self.insts[user].srcs = SrcRange { start, len, capacity: len };
+        self.insts[user].srcs = SrcRange { start, len };
         for &src in srcs {
             self.srcs.push(src);
             self.links.push(UseLink { user, previous: None, next: None });
@@ -123,9 +122,9 @@ impl Body {
 
     pub(super) fn push_src(&mut self, inst: InstId, src: Src) {
         let mut range = self.insts[inst].srcs;
-        if range.len == range.capacity {
+        if !self.has_room(inst, range.len as usize + 1) {
             let old = range;
-            range = SrcRange { len: old.len, ..self.allocate(inst, 2 * old.len.max(1) as usize) };
+            range.start = self.allocate(inst, 2 * old.len.max(1) as usize);
             for (from, to) in old.used().zip(range.used()) {
                 self.unlink(from);
                 self.srcs[to] = self.srcs[from];
@@ -146,11 +145,15 @@ impl Body {
         self.insts[inst].srcs.len -= 1;
     }
 
-    fn allocate(&mut self, user: InstId, capacity: usize) -> SrcRange {
+    fn has_room(&self, inst: InstId, len: usize) -> bool {
+        len == 0 || self.links.get(self.insts[inst].srcs.start as usize + len - 1).is_some_and(|last| last.user == inst)
+    }
+
+    fn allocate(&mut self, user: InstId, capacity: usize) -> u32 {
         let start = self.srcs.len();
         self.srcs.resize(start + capacity, Src::new(Value::Undef(TypeId::VOID)));
         self.links.resize(start + capacity, UseLink { user, previous: None, next: None });
-        SrcRange { start: start as u32, len: 0, capacity: capacity as u32 }
+        start as u32
     }
 
     #[inline(always)]

@@ -5,6 +5,13 @@ use smallvec::SmallVec;
 use super::{BlockId, Body, ConstructId};
 use crate::{FuncId, InstId, Jump, Op};
 
+/// The blocks and the constructs of a body, in program order.
+#[derive(Clone, Debug)]
+pub(super) struct Order {
+    blocks: Vec<BlockId>,
+    constructs: Vec<ConstructId>,
+}
+
 impl Body {
     /// A block's instructions, its jump last.
     #[inline]
@@ -47,14 +54,21 @@ impl Body {
 
     /// Every block.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator {
-        let walk = || {
-            let mut order = Vec::with_capacity(self.block_count());
-            self.blocks_from(self.entry).for_each(|block| order.push(block));
-            order
-        };
-        let order =
-            if self.block_count() == 1 { std::slice::from_ref(&self.entry) } else { self.order.get_or_init(walk) };
-        order.iter().copied()
+        if self.block_count() == 1 { std::slice::from_ref(&self.entry) } else { &self.order().blocks }.iter().copied()
+    }
+
+    fn order(&self) -> &Order {
+        self.order.get_or_init(|| {
+            let mut blocks = Vec::with_capacity(self.block_count());
+            let mut constructs = Vec::with_capacity(self.constructs.len());
+            for block in self.blocks_from(self.entry) {
+                blocks.push(block);
+                if let Jump::Enter(construct) = self.jump(block) {
+                    constructs.push(construct);
+                }
+            }
+            Order { blocks, constructs }
+        })
     }
 
     /// A block and the rest of its region, with all that nests in it.
@@ -103,7 +117,7 @@ impl Body {
 
     /// Each call and its callee, in program order.
     pub fn calls(&self) -> impl Iterator<Item = (InstId, FuncId)> {
-        let blocks = self.may_have(Op::Call(FuncId::default())).then(|| self.blocks()).into_iter().flatten();
+        let blocks = self.has_calls().then(|| self.blocks()).into_iter().flatten();
         blocks.flat_map(|block| self.insts(block)).filter_map(|inst| match self[inst].op {
             Op::Call(callee) => Some((inst, callee)),
             _ => None,
@@ -122,9 +136,6 @@ impl Body {
 
     /// Every construct, outer ones before those that they hold.
     pub fn all_constructs(&self) -> Vec<ConstructId> {
-        let entered = |block| if let Jump::Enter(construct) = self.jump(block) { Some(construct) } else { None };
-        let mut all = Vec::with_capacity(self.constructs.len());
-        all.extend(self.blocks().filter_map(entered).take(self.constructs.len()));
-        all
+        if self.constructs.is_empty() { Vec::new() } else { self.order().constructs.clone() }
     }
 }

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use slotmap::SecondaryMap;
 
 use super::machine::Machine;
 use super::memory::ObjectId;
 use super::value::Val;
 use super::{RunError, Setup, alu, cross_lane};
 use crate::{
-    BlockId, Body, ConstructId, ConstructKind, FuncId, InstData, InstId, Jump, Mode, Module, Op, Props, Traits, TypeId,
+    BlockId, Body, ConstructId, ConstructKind, FuncId, IdMap, InstData, InstId, Jump, Mode, Module, Op, Props, Traits,
+    TypeId,
 };
 
 pub(super) type Operands = Vec<Val>;
@@ -25,7 +25,7 @@ struct Trip {
 struct Frame<'m> {
     function: FuncId,
     body: &'m Body,
-    positions: Rc<SecondaryMap<InstId, u32>>,
+    positions: Rc<IdMap<InstId, u32>>,
     values: FxHashMap<InstId, Val>,
     at: InstId,
     trips: Vec<Trip>,

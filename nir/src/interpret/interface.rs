@@ -4,14 +4,13 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use slotmap::SecondaryMap;
 
 use super::RunError;
 use super::flow::Invocation;
 use super::machine::Machine;
 use super::memory::{Address, Background, Key, Object, ObjectId, Owner};
 use super::random::{mix, mix_text};
-use crate::{Arg, Known, Lanes, Memory, Mode, Module, Scalar, Stage, Value, VarId, Variable};
+use crate::{Arg, IdMap, Known, Lanes, Memory, Mode, Module, Scalar, Stage, Value, VarId, Variable};
 
 /// How widely one copy of a variable is shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +29,7 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    pub fn all(module: &Module, stage: Stage, seed: u64) -> SecondaryMap<VarId, Self> {
+    pub fn all(module: &Module, stage: Stage, seed: u64) -> IdMap<VarId, Self> {
         let mut counts = FxHashMap::<String, usize>::default();
         let slot = |(id, variable): (VarId, &Variable)| {
             let sharing = match variable.mode() {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use slotmap::SecondaryMap;
 
 use super::flow::Invocation;
 use super::interface::Slot;
@@ -13,7 +12,9 @@ use super::noise::Variation;
 use super::random::{Mood, mix};
 use super::value::Val;
 use super::{EntryPoint, RunError, Setup};
-use crate::{Class, ConstId, ConstKind, FuncId, InstId, Known, Lanes, Module, Op, SpecId, SpecKind, Value, VarId};
+use crate::{
+    Class, ConstId, ConstKind, FuncId, IdMap, InstId, Known, Lanes, Module, Op, SpecId, SpecKind, Value, VarId,
+};
 
 pub(super) struct Machine<'m> {
     pub module: &'m Module,
@@ -24,10 +25,10 @@ pub(super) struct Machine<'m> {
     pub variation: Variation,
     pub layouts: Layouts<'m>,
     pub memory: Memory,
-    pub slots: SecondaryMap<VarId, Slot>,
+    pub slots: IdMap<VarId, Slot>,
     pub variables: FxHashMap<(VarId, Owner), ObjectId>,
     /// For each function that has run, the place of each instruction in program order.
-    pub positions: SecondaryMap<FuncId, Rc<SecondaryMap<InstId, u32>>>,
+    pub positions: IdMap<FuncId, Rc<IdMap<InstId, u32>>>,
     pub group_size: [u32; 3],
     pub steps: u64,
     /// How many times invocations have waited for each other.
@@ -55,7 +56,7 @@ impl<'m> Machine<'m> {
             memory: Memory::default(),
             slots: Slot::all(module, entry.stage, setup.seed),
             variables: FxHashMap::default(),
-            positions: SecondaryMap::new(),
+            positions: IdMap::new(),
             group_size: [1; 3],
             steps: 0,
             meetings: 0,

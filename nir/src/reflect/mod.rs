@@ -10,13 +10,11 @@
 
 mod uses;
 
-use slotmap::SecondaryMap;
-
 use self::uses::Uses;
 use crate::macros::keywords;
 use crate::{
-    AluOp, Arg, AttrsId, CallGraph, Dim, Entry, FuncId, ImageUsage, Known, Lanes, Length, Mode, Module, Op, SpecKind,
-    Stage, Type, TypeId, Value, VarId,
+    AluOp, Arg, AttrsId, CallGraph, Dim, Entry, FuncId, IdSet, ImageUsage, Known, Lanes, Length, Mode, Module, Op,
+    SpecKind, Stage, Type, TypeId, Value, VarId,
 };
 
 /// The bytes of a device address.
@@ -211,18 +209,18 @@ impl Module {
 
     fn entry_point(&self, graph: &CallGraph, function: FuncId, entry: &Entry) -> EntryPoint {
         let uses = Uses::new(self, graph, function);
-        let listed: SecondaryMap<VarId, ()> = entry.interface.iter().map(|&id| (id, ())).collect();
+        let listed: IdSet<VarId> = entry.interface.iter().copied().collect();
         let resources = || {
             self.variables().map(|(id, variable)| {
                 let name = variable.name.map(|name| self[name].to_owned());
                 let has_layout = matches!(variable.mode(), Mode::Uniform | Mode::Storage | Mode::PushConstant);
                 let size = has_layout.then(|| self.block_size(self.descriptors(variable.ty()).0)).flatten();
-                Resource { variable: id, name, is_used: uses.named.contains_key(id), size }
+                Resource { variable: id, name, is_used: uses.named.contains(id), size }
             })
         };
         let of_mode = |mode| resources().filter(move |resource| self[resource.variable].mode() == mode);
         let varyings = |mode| {
-            let own = of_mode(mode).filter(|resource| resource.is_used || listed.contains_key(resource.variable));
+            let own = of_mode(mode).filter(|resource| resource.is_used || listed.contains(resource.variable));
             own.map(|resource| self.varying(resource)).collect()
         };
         EntryPoint {
@@ -262,7 +260,7 @@ impl Module {
             (false, true) => BindingAccess::Write,
             (false, false) => BindingAccess::ReadWrite,
         };
-        let is_comparison = uses.compared.contains_key(resource.variable);
+        let is_comparison = uses.compared.contains(resource.variable);
         Some(Binding { set, binding, kind, count, ty, access, is_comparison, resource })
     }
 

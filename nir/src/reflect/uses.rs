@@ -1,25 +1,22 @@
 //! What the code of an entry point does with the module's variables.
 
-use slotmap::SecondaryMap;
-
-use crate::{AttrsId, Body, CallGraph, FuncId, Index, Intrinsic, Known, Module, Op, TexSrc, Type, Value, VarId};
+use crate::{AttrsId, Body, CallGraph, FuncId, IdSet, Index, Intrinsic, Known, Module, Op, TexSrc, Type, Value, VarId};
 
 #[derive(Default)]
 pub(super) struct Uses {
-    pub named: SecondaryMap<VarId, ()>,
+    pub named: IdSet<VarId>,
     /// The images and samplers of depth comparisons.
-    pub compared: SecondaryMap<VarId, ()>,
+    pub compared: IdSet<VarId>,
 }
 
 impl Uses {
     pub fn new(module: &Module, graph: &CallGraph, entry: FuncId) -> Self {
         let (mut uses, mut banks) = (Self::default(), rustc_hash::FxHashSet::default());
-        for body in graph.reachable_from([entry]).keys().filter_map(|reached| module[reached].body.as_deref()) {
+        for body in graph.reachable_from([entry]).iter().filter_map(|reached| module[reached].body.as_deref()) {
             let mut handles = Vec::new();
             for inst in body.unordered_insts() {
                 let values = || body.srcs(inst).iter().map(|src| src.value);
-                uses.named
-                    .extend(values().filter_map(|it| if let Value::Var(id) = it { Some((id, ())) } else { None }));
+                uses.named.extend(values().filter_map(|it| if let Value::Var(id) = it { Some(id) } else { None }));
                 match body[inst].op {
                     Op::Intrinsic(Intrinsic::LoadUniform) => banks.extend(body[inst].index(module, Index::BANK)),
                     Op::Tex(tex) if tex.has(TexSrc::Comparator) => handles.extend(values()),
@@ -29,18 +26,18 @@ impl Uses {
             uses.trace(module, body, handles);
         }
         let is_read = |attrs: AttrsId| module[attrs].number(Known::Bank).is_some_and(|bank| banks.contains(&bank));
-        uses.named.extend(module.variables().filter(|(_, variable)| is_read(variable.attrs)).map(|(id, _)| (id, ())));
+        uses.named.extend(module.variables().filter(|(_, variable)| is_read(variable.attrs)).map(|(id, _)| id));
         uses
     }
 
     /// Follows the handles among some values back to their variables.
     fn trace(&mut self, module: &Module, body: &Body, mut pending: Vec<Value>) {
-        let mut seen = SecondaryMap::new();
+        let mut seen = IdSet::new();
         while let Some(value) = pending.pop() {
             match value {
                 _ if matches!(module.ty(body.type_of(module, value)), Type::Numeric(_)) => {}
-                Value::Var(variable) => _ = self.compared.insert(variable, ()),
-                Value::Inst(inst) if seen.insert(inst, ()).is_none() => {
+                Value::Var(variable) => _ = self.compared.insert(variable),
+                Value::Inst(inst) if seen.insert(inst) => {
                     pending.extend(body.srcs(inst).iter().map(|src| src.value));
                 }
                 _ => {}

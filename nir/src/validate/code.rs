@@ -1,12 +1,11 @@
 //! The instructions of one function: their order, their sources and their types.
 
 use rustc_hash::FxHashSet;
-use slotmap::SecondaryMap;
 
 use super::error::{Rule, require, require_type};
 use crate::{
-    BlockId, Body, Case, ConstructId, ConstructKind, Dominance, Flags, Function, InstData, InstId, Intrinsic, Jump,
-    Module, Nesting, Op, Scalar, Traits, TypeId, Value,
+    BlockId, Body, Case, ConstructId, ConstructKind, Dominance, Flags, Function, IdSet, InstData, InstId, Intrinsic,
+    Jump, Module, Nesting, Op, Scalar, Traits, TypeId, Value,
 };
 
 struct Checker<'a> {
@@ -16,7 +15,7 @@ struct Checker<'a> {
     nesting: &'a Nesting,
     dominance: Dominance,
     /// The instructions that come before the current one in program order.
-    seen: SecondaryMap<InstId, ()>,
+    seen: IdSet<InstId>,
     params_seen: usize,
 }
 
@@ -26,12 +25,12 @@ pub(super) fn check(
     body: &Body,
     nesting: &Nesting,
 ) -> Result<(), (InstId, Rule)> {
-    let (dominance, seen) = (Dominance::new(body), SecondaryMap::with_capacity(body.inst_count()));
+    let (dominance, seen) = (Dominance::new(body), IdSet::with_capacity(body.inst_count()));
     let mut checker = Checker { module, function, body, nesting, dominance, seen, params_seen: 0 };
     for block in body.blocks() {
         for inst in body.insts(block) {
             checker.check_inst(block, inst).map_err(|rule| (inst, rule))?;
-            checker.seen.insert(inst, ());
+            checker.seen.insert(inst);
         }
     }
     if checker.params_seen < function.params.len() {
@@ -50,7 +49,7 @@ impl Checker<'_> {
         for (index, src) in srcs.iter().enumerate() {
             self.check_value(src.value)?;
             if let Value::Inst(def) = src.value {
-                self.check_reaches(def, block, index, self.seen.contains_key(def))?;
+                self.check_reaches(def, block, index, self.seen.contains(def))?;
             }
         }
         match data.op {

@@ -2,8 +2,7 @@
 
 use std::ops::Index;
 
-use nir::{Attr, CallGraph, FuncId, Key, Module};
-use slotmap::SecondaryMap;
+use nir::{Attr, CallGraph, FuncId, IdMap, Key, Module};
 
 use crate::{ModuleContext, Outcome, PassResult, Preserved};
 
@@ -43,7 +42,7 @@ pub trait Attribute: Clone + PartialEq {
 pub struct Solution<A> {
     /// The members of a component reach each other, so they share one fact.
     facts: Vec<A>,
-    components: SecondaryMap<FuncId, usize>,
+    components: IdMap<FuncId, usize>,
 }
 
 impl<A: Attribute> Solution<A> {
@@ -53,7 +52,7 @@ impl<A: Attribute> Solution<A> {
         if A::DIRECTION == Direction::Down {
             sccs.reverse();
         }
-        let mut solution = Self { facts: Vec::with_capacity(sccs.len()), components: SecondaryMap::new() };
+        let mut solution = Self { facts: Vec::with_capacity(sccs.len()), components: IdMap::new() };
         for members in sccs {
             let mut fact = A::own(module, members[0]);
             members[1..].iter().for_each(|&member| fact.join(&A::own(module, member)));

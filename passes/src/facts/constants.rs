@@ -3,8 +3,9 @@
 //! It assumes that each loop phi keeps its first value, walks only the code that could then run, and
 //! retracts the assumptions that fail. Outside loops, `simplify` and `dead-control-flow` find as much.
 
-use nir::{AluOp, AttrsId, BlockId, Body, ConstructKind, Flags, InstId, Jump, Lanes, Module, Op, Props, Value};
-use slotmap::SecondaryMap;
+use nir::{
+    AluOp, AttrsId, BlockId, Body, ConstructKind, Flags, IdMap, IdSet, InstId, Jump, Lanes, Module, Op, Props, Value,
+};
 use smallvec::SmallVec;
 
 use crate::util::floats::{Floats, is_ordinary};
@@ -49,11 +50,11 @@ struct Solver<'a> {
     body: &'a Body,
     module: &'a mut Module,
     floats: Floats,
-    known: SecondaryMap<InstId, Value>,
+    known: IdMap<InstId, Value>,
     /// The blocks that this walk has reached.
-    runs: SecondaryMap<BlockId, ()>,
+    runs: IdSet<BlockId>,
     /// The loop phis that were found to change.
-    varying: SecondaryMap<InstId, ()>,
+    varying: IdSet<InstId>,
 }
 
 impl Solver<'_> {
@@ -64,14 +65,14 @@ impl Solver<'_> {
             let (mut is_settled, mut is_hopeful) = (true, false);
             for &(phi, _, back) in &phis {
                 let (head, next) = (body.block_of(phi), body.srcs(phi)[back].value);
-                let repeats = self.runs.contains_key(body.block_of(body.edges(head)[back]));
+                let repeats = self.runs.contains(body.block_of(body.edges(head)[back]));
                 match self.known.get(phi) {
                     Some(&first) if repeats && self.constant(next) != Some(first) => {
-                        self.varying.insert(phi, ());
+                        self.varying.insert(phi);
                         is_settled = false;
                     }
                     Some(_) => is_hopeful = true,
-                    None => is_hopeful |= !self.runs.contains_key(head),
+                    None => is_hopeful |= !self.runs.contains(head),
                 }
             }
             if is_settled || !is_hopeful {
@@ -83,17 +84,16 @@ impl Solver<'_> {
 
     fn walk(&mut self) {
         let body = self.body;
-        self.known.clear();
-        self.runs.clear();
-        self.runs.insert(body.entry(), ());
-        let mut entered = SecondaryMap::new();
+        (self.known, self.runs) = Default::default();
+        self.runs.insert(body.entry());
+        let mut entered = IdSet::new();
         for block in body.blocks() {
-            if !self.runs.contains_key(block) {
+            if !self.runs.contains(block) {
                 continue;
             }
             for inst in body.insts(block) {
                 let value = match body[inst].op {
-                    Op::Phi => self.phi(inst, entered.contains_key(block)),
+                    Op::Phi => self.phi(inst, entered.contains(block)),
                     Op::Alu(op) => self.alu(inst, op),
                     _ => None,
                 };
@@ -101,8 +101,8 @@ impl Solver<'_> {
             }
             let taken = self.only_region(block);
             for next in body.successors(block).filter(|&next| taken.is_none_or(|taken| taken == next)) {
-                self.runs.insert(next, ());
-                entered.extend(matches!(body.jump(block), Jump::Enter(_)).then_some((next, ())));
+                self.runs.insert(next);
+                entered.extend(matches!(body.jump(block), Jump::Enter(_)).then_some(next));
             }
         }
     }
@@ -125,12 +125,12 @@ impl Solver<'_> {
         let is_taken = |edge: InstId| match self.body[edge].op {
             Op::Jump(Jump::Enter(_)) => is_entered,
             Op::Jump(Jump::Repeat(_)) => false,
-            _ => self.runs.contains_key(self.body.block_of(edge)),
+            _ => self.runs.contains(self.body.block_of(edge)),
         };
         let edges = self.body.edges(self.body.block_of(phi)).iter().zip(self.body.srcs(phi));
         let mut values = edges.filter(|&(&edge, _)| is_taken(edge)).map(|(_, src)| self.constant(src.value));
         let first = values.next()??;
-        (!self.varying.contains_key(phi) && values.all(|value| value == Some(first))).then_some(first)
+        (!self.varying.contains(phi) && values.all(|value| value == Some(first))).then_some(first)
     }
 
     fn alu(&mut self, inst: InstId, op: AluOp) -> Option<Value> {

@@ -2,6 +2,7 @@
 //!
 //! One walk down the dominator tree gives each scalar a [`Range`], which the branches above a block narrow.
 
+use indexmap::IndexMap;
 use nir::{AluOp, BlockId, Body, Dominance, Flags, InstData, InstId, Jump, Module, Op, Scalar, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -21,7 +22,7 @@ pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
     let is_only_root = cx.module.functions().all(|(id, function)| function.is_root() == (id == cx.function));
     let work_group = is_only_root.then(|| declared_size(cx.module, cx.function)).flatten();
     let (ranges, relations) =
-        (FxHashMap::with_capacity_and_hasher(body.inst_count() / 4, FxBuildHasher), FxHashMap::default());
+        (IndexMap::with_capacity_and_hasher(body.inst_count() / 4, FxBuildHasher), FxHashMap::default());
     let mut walk = Walk { body, module: cx.module, dominance, work_group, ranges, relations, undo: Vec::new() };
     let mut changed = false;
     for &block in dominance.preorder() {
@@ -56,7 +57,8 @@ struct Walk<'a> {
     module: &'a mut Module,
     dominance: &'a Dominance,
     work_group: Option<[u32; 3]>,
-    ranges: FxHashMap<Value, Range>,
+    /// Large entries that are read soon after they are written are best kept in order.
+    ranges: IndexMap<Value, Range, FxBuildHasher>,
     relations: FxHashMap<(Value, Value), Relation>,
     /// Each with the block in which it changed.
     undo: Vec<(BlockId, Undo)>,

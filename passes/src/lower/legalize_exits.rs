@@ -5,10 +5,10 @@
 //! one test just before the `repeat`.
 
 use nir::{
-    BlockId, Body, ConstructId, ConstructKind, Dominance, InstId, Intrinsic, Jump, Module, Nesting, Op, TypeId, Value,
+    BlockId, Body, ConstructId, ConstructKind, Dominance, IdMap, InstId, Intrinsic, Jump, Module, Nesting, Op, TypeId,
+    Value,
 };
 use rustc_hash::FxHashMap;
-use slotmap::SecondaryMap;
 
 use crate::opt::simplify_phis;
 use crate::util::demote::Demoted;
@@ -126,8 +126,8 @@ struct Surroundings {
 /// of the flag after that construct jumps on.
 fn relay_exits(body: &mut Body, module: &mut Module, nesting: &Nesting, demoted: &mut Demoted) -> bool {
     let constructs = body.all_constructs();
-    let mut inside = SecondaryMap::<ConstructId, Surroundings>::new();
-    let mut outside = SecondaryMap::<ConstructId, (Surroundings, usize)>::new();
+    let mut inside = IdMap::<ConstructId, Surroundings>::new();
+    let mut outside = IdMap::<ConstructId, (Surroundings, usize)>::new();
     for &id in &constructs {
         let around = nesting.parent(body.header(id)).map_or(Surroundings::default(), |(parent, _)| inside[parent]);
         let depth = nesting.depth(body.header(id));

@@ -3,8 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use nir::{Body, CallGraph, Divergence, Dominance, FuncId, Liveness, Module, Nesting, Revision};
-use slotmap::SecondaryMap;
+use nir::{Body, CallGraph, Divergence, Dominance, FuncId, IdMap, Liveness, Module, Nesting, Revision};
 
 use super::options::Options;
 use crate::attributes::Inferred;
@@ -43,14 +42,14 @@ impl FunctionAnalyses {
 
 #[derive(Default)]
 pub(super) struct Analyses {
-    pub functions: SecondaryMap<FuncId, FunctionAnalyses>,
+    pub functions: IdMap<FuncId, FunctionAnalyses>,
     pub call_graph: OnceCell<Rc<CallGraph>>,
     pub inferred: Inferred,
 }
 
 impl Analyses {
     pub fn of(&mut self, function: FuncId) -> &mut FunctionAnalyses {
-        self.functions.entry(function).expect("the function is in the module").or_default()
+        self.functions.get_or_default(function)
     }
 
     pub fn call_graph(&self, module: &Module) -> Rc<CallGraph> {

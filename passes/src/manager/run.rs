@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use nir::{FuncId, Module};
-use slotmap::SecondaryMap;
+use nir::{FuncId, IdMap, Module};
+use smallvec::SmallVec;
 
 use super::context::Analyses;
 use super::pass::{Code, Level};
@@ -98,7 +98,7 @@ struct History {
     fired: Vec<Time>,
     /// For each pass over the module, when it was last done with it.
     module_done: Vec<Time>,
-    functions: SecondaryMap<FuncId, FunctionHistory>,
+    functions: IdMap<FuncId, FunctionHistory>,
 }
 
 struct FunctionHistory {
@@ -112,7 +112,7 @@ impl History {
 
     fn new(passes: usize) -> Self {
         let never = vec![Self::NEVER; passes];
-        Self { now: Self::START, fired: never.clone(), module_done: never, functions: SecondaryMap::new() }
+        Self { now: Self::START, fired: never.clone(), module_done: never, functions: IdMap::new() }
     }
 
     /// When a pass was last done with a unit, and when what it can see there last changed.
@@ -121,7 +121,7 @@ impl History {
             return (&mut self.module_done[pass], self.now);
         };
         let fresh = || FunctionHistory { changed: Self::START, done: vec![Self::NEVER; self.fired.len()] };
-        let history = self.functions.entry(function).expect("the function is in the module").or_insert_with(fresh);
+        let history = self.functions.get_or_insert_with(function, fresh);
         (&mut history.done[pass], if matches!(unit, Unit::Function(_)) { history.changed } else { self.now })
     }
 }
@@ -264,8 +264,12 @@ impl Runner<'_, '_, '_> {
 
     fn record_change(&mut self, changed: Unit, preserved: Preserved) {
         self.history.now += 1;
-        for function in changed.functions(self.module) {
+        for function in changed.functions(self.module).collect::<SmallVec<[_; 1]>>() {
             self.analyses.of(function).keep(preserved);
+            if let Some(body) = self.module[function].body.as_mut().filter(|body| body.is_sparse()) {
+                body.renumber();
+                self.analyses.of(function).keep(Preserved::NONE);
+            }
             if let Some(history) = self.history.functions.get_mut(function) {
                 history.changed = self.history.now;
             }

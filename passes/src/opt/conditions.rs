@@ -1,7 +1,6 @@
 //! Facts from dominating conditions.
 
-use nir::{AluOp, BlockId, Body, InstId, Value};
-use slotmap::SecondaryMap;
+use nir::{AluOp, BlockId, Body, IdMap, InstId, Value};
 use smallvec::SmallVec;
 
 use crate::util::{SHAPE, condition_of_arm};
@@ -13,10 +12,10 @@ const MAX_FACTS: usize = 16;
 /// Replaces a condition with `true` or `false` wherever a branch on it has settled that.
 pub fn propagate_conditions(body: &mut Body, cx: &mut Context) -> PassResult {
     let dominance = cx.dominance(body);
-    let mut facts = SecondaryMap::<InstId, (BlockId, bool)>::new();
+    let mut facts = IdMap::<InstId, (BlockId, bool)>::new();
     let mut changed = false;
     for &block in dominance.preorder() {
-        let known = |facts: &SecondaryMap<_, (_, bool)>, value: Value| {
+        let known = |facts: &IdMap<_, (_, bool)>, value: Value| {
             facts.get(value.inst()?).filter(|&&(arm, _)| dominance.dominates(arm, block)).map(|&(_, holds)| holds)
         };
         let mut implied = SmallVec::<[_; 4]>::from_iter(condition_of_arm(body, block));

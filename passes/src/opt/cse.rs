@@ -2,8 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::hash_table::{Entry, HashTable};
-use nir::{BlockId, Body, Flags, InstData, InstId, Op, Props, Src, Traits};
+use hashbrown::HashTable;
+use nir::{BlockId, Body, Flags, IdMap, InstData, InstId, Op, Props, Src, Traits};
 use rustc_hash::FxBuildHasher;
 
 use crate::util::removal;
@@ -12,7 +12,7 @@ use crate::{Context, Outcome, PassResult};
 /// Replaces each instruction that depends on its sources alone with an equal one that dominates it.
 pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
     let dominance = cx.dominance(body);
-    let mut seen = HashTable::<(u64, InstId)>::with_capacity(body.inst_count());
+    let mut seen = Seen { by_source: IdMap::with_capacity(body.inst_count()), others: HashTable::new() };
     let mut outcome = Outcome::Unchanged;
     for &block in dominance.preorder() {
         let mut next = Some(body.first_inst(block));
@@ -24,31 +24,48 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
             }
             // Other lanes may take part in another block, and a phi means something only in its own.
             let home = (effects.has(Traits::CROSS_LANE) || op == Op::Phi).then_some(block);
-            let hash = hash(body, inst, home);
-            let is_equal = |&(other_hash, other): &(u64, InstId)| {
-                other_hash == hash
-                    && are_equal(body, inst, other)
-                    && home.is_none_or(|home| home == body.block_of(other))
-            };
-            match seen.entry(hash, is_equal, |&(hash, _)| hash) {
-                Entry::Occupied(earlier) if dominance.dominates(body.block_of(earlier.get().1), block) => {
-                    body.replace(inst, earlier.get().1.into());
-                    outcome |= removal(op);
-                }
+            let is_equal = |other| are_equal(body, inst, other) && home.is_none_or(|home| home == body.block_of(other));
+            let earlier = seen.find_or_add(body, (hash(body, inst, home), inst), is_equal);
+            if *earlier != inst && dominance.dominates(body.block_of(*earlier), block) {
+                body.replace(inst, (*earlier).into());
+                outcome |= removal(op);
+            } else {
                 // In preorder, one that does not dominate this block will dominate no later one.
-                entry => _ = entry.insert((hash, inst)),
+                *earlier = inst;
             }
         }
     }
     Ok(outcome)
 }
 
+type Hashed = (u32, InstId);
+
+/// One instruction of each kind. Most are the first to read their newest source, and are kept under that,
+/// which spares the cache a large hash table.
+struct Seen {
+    by_source: IdMap<InstId, Hashed>,
+    others: HashTable<Hashed>,
+}
+
+impl Seen {
+    fn find_or_add(&mut self, body: &Body, new: Hashed, is_equal: impl Fn(InstId) -> bool) -> &mut InstId {
+        let matches = |&(hash, other): &Hashed| hash == new.0 && (other == new.1 || is_equal(other));
+        let source = body.srcs(new.1).iter().filter_map(|src| src.value.inst()).max();
+        let first = source.map(|source| self.by_source.get_or_insert_with(source, || new));
+        let spread = |&(hash, _): &Hashed| FxBuildHasher.hash_one(hash);
+        match first.filter(|first| matches(first)) {
+            Some(first) => &mut first.1,
+            None => &mut self.others.entry(spread(&new), matches, spread).or_insert(new).into_mut().1,
+        }
+    }
+}
+
 /// It is the same for any order of the first two sources.
-fn hash(body: &Body, inst: InstId, home: Option<BlockId>) -> u64 {
+fn hash(body: &Body, inst: InstId, home: Option<BlockId>) -> u32 {
     let InstData { op, ty, attrs, .. } = body[inst];
     let of_source = |(at, src): (usize, &Src)| FxBuildHasher.hash_one((at.max(1), src.value, src.swizzle));
     let sources = body.srcs(inst).iter().enumerate().map(of_source).fold(0, u64::wrapping_add);
-    FxBuildHasher.hash_one((sources, op, ty, attrs, body[inst].indices(), home))
+    FxBuildHasher.hash_one((sources, op, ty, attrs, body[inst].indices(), home)) as u32
 }
 
 fn are_equal(body: &Body, a: InstId, b: InstId) -> bool {

@@ -1,21 +1,20 @@
 //! Dead code elimination.
 
-use nir::{Body, ConstructId, ConstructKind, InstId, Jump, Module, Nesting, Op, Traits};
-use slotmap::SecondaryMap;
+use nir::{Body, ConstructId, ConstructKind, IdMap, InstId, Jump, Module, Nesting, Op, Traits};
 
 use crate::util::{leaves_function, removal};
 use crate::{Context, Outcome, PassResult, Preserved};
 
 /// Removes all that no effect depends on, cycles of phis and whole constructs included.
 pub fn dce(body: &mut Body, cx: &mut Context) -> PassResult {
-    let (live, mut doubtful) = live_insts(body, cx.module, &cx.nesting(body));
-    doubtful.retain(|&inst| !live.contains_key(inst) && !matches!(body[inst].op, Op::Jump(_)));
+    let (marks, mut doubtful) = mark(body, cx.module, &cx.nesting(body));
+    doubtful.retain(|&inst| marks[inst] == Mark::Dead && !matches!(body[inst].op, Op::Jump(_)));
     let mut outcome = Outcome::Unchanged;
     for inst in doubtful {
         outcome |= removal(body[inst].op);
         body.remove(inst);
     }
-    let is_dead = |body: &Body, id| body.construct(id).is_some_and(|construct| !live.contains_key(construct.enter));
+    let is_dead = |body: &Body, id| body.construct(id).is_some_and(|construct| marks[construct.enter] == Mark::Dead);
     if body.unordered_constructs().any(|construct| is_dead(body, construct)) {
         outcome |= Outcome::Changed(Preserved::CALL_GRAPH);
         for construct in body.all_constructs() {
@@ -27,28 +26,35 @@ pub fn dce(body: &mut Body, cx: &mut Context) -> PassResult {
     Ok(outcome)
 }
 
-/// What is live, and a list that holds all that is not. A construct is live when its `enter` jump is.
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Dead,
+    Live,
+}
+
+/// Marks every instruction, and lists all that may be dead. A construct is live when its `enter` jump is.
 ///
-/// The walk goes backwards, so that most instructions are known to be needed before their effects are asked for.
-fn live_insts(body: &Body, module: &Module, nesting: &Nesting) -> (SecondaryMap<InstId, ()>, Vec<InstId>) {
+/// The walk goes backwards, so it turns around only for what a later step finds to be needed after all.
+fn mark(body: &Body, module: &Module, nesting: &Nesting) -> (IdMap<InstId, Mark>, Vec<InstId>) {
     let is_root = |inst: InstId| match body[inst].op {
         // Code after a construct that never ends relies on not being reached.
         Op::Jump(Jump::Enter(construct)) => body.edges(body[construct].merge).is_empty(),
         Op::Jump(jump) => leaves_function(jump),
         _ => !body.effects(module, inst).has(Traits::ELIMINATE),
     };
-    let (mut live, mut pending, mut doubtful) = (SecondaryMap::with_capacity(body.inst_count()), vec![], vec![]);
+    let (mut marks, mut pending, mut doubtful) = (IdMap::with_capacity(body.inst_count()), vec![], vec![]);
     for inst in body.blocks().rev().flat_map(|block| body.insts_backwards(block)) {
-        if !live.contains_key(inst) {
-            if is_root(inst) { &mut pending } else { &mut doubtful }.push(inst);
-        }
+        let mark = *marks.get_or_insert_with(inst, || if is_root(inst) { Mark::Live } else { Mark::Dead });
+        if mark == Mark::Live { &mut pending } else { &mut doubtful }.push(inst);
         while let Some(inst) = pending.pop() {
-            if live.insert(inst, ()).is_none() {
-                for_each_need(body, nesting, inst, |need| pending.extend((!live.contains_key(need)).then_some(need)));
-            }
+            for_each_need(body, nesting, inst, |need| {
+                if marks.insert(need, Mark::Live) == Some(Mark::Dead) {
+                    pending.push(need);
+                }
+            });
         }
     }
-    (live, doubtful)
+    (marks, doubtful)
 }
 
 /// Visits what gives an instruction its sources, and the jumps that decide whether and how it is reached.

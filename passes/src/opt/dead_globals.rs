@@ -13,7 +13,7 @@ pub fn remove_dead_functions(cx: &mut ModuleContext) -> PassResult {
     let named = args(cx.module).filter_map(|arg| if let Arg::Function(id) = arg { Some(id) } else { None });
     let roots = cx.module.functions().filter(|(_, function)| function.is_root()).map(|(id, _)| id);
     let live = cx.call_graph().reachable_from(roots.chain(named.filter(|&id| cx.module.function(id).is_some())));
-    let dead: Vec<FuncId> = cx.module.functions().map(|(id, _)| id).filter(|&id| !live.contains_key(id)).collect();
+    let dead: Vec<FuncId> = cx.module.functions().map(|(id, _)| id).filter(|&id| !live.contains(id)).collect();
     dead.iter().for_each(|&id| _ = cx.module.remove_function(id));
     cx.changed_functions([]);
     Ok(Outcome::changed_if(!dead.is_empty(), Preserved::NONE))

@@ -1,7 +1,6 @@
 //! Removes what computes only lanes that nothing reads.
 
-use nir::{AluOp, Body, InstId, Module, Op, Props, Shape, Src, Value};
-use slotmap::SecondaryMap;
+use nir::{AluOp, Body, IdMap, InstId, Module, Op, Props, Shape, Src, Value};
 
 use crate::util::SHAPE;
 use crate::{Context, Outcome, PassResult};
@@ -52,9 +51,9 @@ pub fn dead_lanes(body: &mut Body, cx: &mut Context) -> PassResult {
 }
 
 /// The lanes of each vector that are read. They only grow, so no instruction is visited more than five times.
-fn needed_lanes(body: &Body, module: &Module, insts: &[InstId]) -> SecondaryMap<InstId, Mask> {
+fn needed_lanes(body: &Body, module: &Module, insts: &[InstId]) -> IdMap<InstId, Mask> {
     let is_vector = |&inst: &InstId| body[inst].ty.shape().is_some_and(Shape::is_vector);
-    let mut needed = SecondaryMap::with_capacity(insts.len());
+    let mut needed = IdMap::with_capacity(insts.len());
     needed.extend(insts.iter().copied().filter(is_vector).map(|inst| (inst, 0)));
     let mut pending: Vec<(InstId, bool)> = insts.iter().map(|&inst| (inst, false)).collect();
     while let Some((user, is_revisit)) = pending.pop() {

@@ -1,8 +1,8 @@
 //! Load forwarding: a load gives what an earlier store wrote or an earlier load read.
 
-use nir::{AluOp, BlockId, Body, Dominance, InstId, Intrinsic, Memory, Module, Nesting, Op, Value};
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use slotmap::SecondaryMap;
+use indexmap::IndexMap;
+use nir::{AluOp, BlockId, Body, Dominance, IdMap, InstId, Intrinsic, Memory, Module, Nesting, Op, Value};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::util::place::{Footprint, Place};
@@ -16,7 +16,7 @@ const MAX_WRITES: usize = 48;
 pub fn forward_loads(body: &mut Body, cx: &mut Context) -> PassResult {
     let (dominance, nesting) = (cx.dominance(body), cx.nesting(body));
     let writes = Writes::new(body, cx.module);
-    let places = FxHashMap::with_capacity_and_hasher(body.inst_count() / 8, FxBuildHasher);
+    let places = IndexMap::with_capacity_and_hasher(body.inst_count() / 8, FxBuildHasher);
     let mut known = Known { dominance: &dominance, nesting: &nesting, writes: &writes, contents: places };
     let mut replaced = Vec::new();
     for &block in dominance.preorder() {
@@ -72,7 +72,7 @@ type Time = usize;
 
 /// Every write of a function, in program order.
 struct Writes {
-    starts: SecondaryMap<BlockId, Time>,
+    starts: IdMap<BlockId, Time>,
     by_class: [Vec<(Time, Footprint)>; Memory::all().bits().ilog2() as usize + 1],
 }
 
@@ -83,7 +83,7 @@ fn classes(memory: Memory) -> impl Iterator<Item = usize> {
 impl Writes {
     fn new(body: &Body, module: &Module) -> Self {
         let (mut writes, mut time) =
-            (Self { starts: SecondaryMap::with_capacity(body.block_count()), by_class: Default::default() }, 0);
+            (Self { starts: IdMap::with_capacity(body.block_count()), by_class: Default::default() }, 0);
         for block in body.blocks() {
             writes.starts.insert(block, time);
             for inst in body.insts(block) {
@@ -119,7 +119,7 @@ struct Known<'a> {
     nesting: &'a Nesting,
     writes: &'a Writes,
     /// By root and path.
-    contents: FxHashMap<(Value, Values), Accesses>,
+    contents: IndexMap<(Value, Values), Accesses, FxBuildHasher>,
 }
 
 impl Known<'_> {

@@ -4,11 +4,10 @@
 //! from the top, so that a long chain of calls is copied once and not once for each link.
 
 use nir::{
-    Body, CallGraph, ConstructKind, Flags, FuncId, InstId, Jump, Known, LocationId, Module, Nesting, Note, Op,
-    Template, Traits, TypeId, Value,
+    Body, CallGraph, ConstructKind, Flags, FuncId, IdMap, IdSet, InstId, Jump, Known, LocationId, Module, Nesting,
+    Note, Op, Template, Traits, TypeId, Value,
 };
 use rustc_hash::FxHashMap;
-use slotmap::SecondaryMap;
 
 use crate::util::operands;
 use crate::{ModuleContext, Outcome, PassResult, Preserved};
@@ -34,12 +33,12 @@ struct Summary {
 pub fn inline(cx: &mut ModuleContext) -> PassResult {
     let graph = cx.call_graph();
     let summaries = plan(cx.module, &graph, cx.number("budget") as usize, cx.flag("handles"));
-    let mut templates = SecondaryMap::new();
+    let mut templates = IdMap::new();
     let mut outcome = Outcome::Unchanged;
     // Callers come first, so that a function is done only if some call to it has stayed.
-    let mut stays: SecondaryMap<FuncId, ()> = SecondaryMap::new();
+    let mut stays: IdSet<FuncId> = IdSet::new();
     for &caller in graph.sccs().rev().flatten() {
-        let is_gone = summaries.get(caller).is_some_and(|summary| summary.is_inlined) && !stays.contains_key(caller);
+        let is_gone = summaries.get(caller).is_some_and(|summary| summary.is_inlined) && !stays.contains(caller);
         if (is_gone && !cx.module[caller].is_root()) || graph.callees(caller).next().is_none() {
             continue;
         }
@@ -51,8 +50,8 @@ pub fn inline(cx: &mut ModuleContext) -> PassResult {
     Ok(outcome)
 }
 
-fn plan(module: &Module, graph: &CallGraph, budget: usize, joins_handles: bool) -> SecondaryMap<FuncId, Summary> {
-    let mut summaries = SecondaryMap::<FuncId, Summary>::new();
+fn plan(module: &Module, graph: &CallGraph, budget: usize, joins_handles: bool) -> IdMap<FuncId, Summary> {
+    let mut summaries = IdMap::<FuncId, Summary>::new();
     let mut growth = 0usize;
     for &id in graph.sccs().flatten().filter(|&&id| graph.call_count(id) > 0) {
         let (function, Some(body)) = (&module[id], module[id].body.as_deref()) else { continue };
@@ -74,7 +73,7 @@ fn plan(module: &Module, graph: &CallGraph, budget: usize, joins_handles: bool) 
 }
 
 /// Also counts the returns.
-fn summarize(module: &Module, body: &Body, callees: &SecondaryMap<FuncId, Summary>) -> (Summary, usize) {
+fn summarize(module: &Module, body: &Body, callees: &IdMap<FuncId, Summary>) -> (Summary, usize) {
     let nesting = Nesting::new(body);
     let (mut summary, mut returns) = (Summary { size: body.inst_count(), ..Summary::default() }, 0);
     for inst in body.unordered_insts() {
@@ -118,12 +117,12 @@ fn sites(body: &Body) -> Vec<Site> {
 
 struct Inliner<'a> {
     module: &'a mut Module,
-    summaries: &'a SecondaryMap<FuncId, Summary>,
-    templates: &'a mut SecondaryMap<FuncId, (Template, Vec<Site>)>,
+    summaries: &'a IdMap<FuncId, Summary>,
+    templates: &'a mut IdMap<FuncId, (Template, Vec<Site>)>,
 }
 
 impl Inliner<'_> {
-    fn run(&mut self, body: &mut Body, stays: &mut SecondaryMap<FuncId, ()>) -> bool {
+    fn run(&mut self, body: &mut Body, stays: &mut IdSet<FuncId>) -> bool {
         // The last call goes first, so that splitting a block moves few instructions.
         let (mut pending, mut changed) = (sites(body), false);
         while let Some(site) = pending.pop() {
@@ -135,7 +134,7 @@ impl Inliner<'_> {
             if self.summaries.get(site.callee).is_some_and(fits) && self.expand(body, site, &mut pending).is_some() {
                 changed = true;
             } else {
-                stays.insert(site.callee, ());
+                stays.insert(site.callee);
             }
         }
         changed
@@ -143,8 +142,8 @@ impl Inliner<'_> {
 
     fn expand(&mut self, body: &mut Body, site: Site, pending: &mut Vec<Site>) -> Option<()> {
         let callee = self.module[site.callee].body.as_deref()?;
-        let entry = self.templates.entry(site.callee)?;
-        let (template, inner) = entry.or_insert_with(|| (Template::new(callee, callee.entry()), sites(callee)));
+        let (template, inner) =
+            self.templates.get_or_insert_with(site.callee, || (Template::new(callee, callee.entry()), sites(callee)));
         let (call, arguments) = (site.call, operands(body, site.call));
         for (param, &argument) in callee.params().zip(&arguments) {
             body.inherit_flags(argument, callee[param].flags & Flags::NONUNIFORM);

@@ -1,7 +1,6 @@
 //! The only passes that change a module's interface.
 
-use nir::{Arg, Body, Entry, FuncId, Intrinsic, Known, Mode, Module, Value, VarId, Variable};
-use slotmap::SecondaryMap;
+use nir::{Arg, Body, Entry, FuncId, IdSet, Intrinsic, Known, Mode, Module, Value, VarId, Variable};
 
 use crate::util::globals::args;
 use crate::{ModuleContext, Outcome, PassResult, Preserved};
@@ -29,27 +28,27 @@ pub fn remove_dead_counters(cx: &mut ModuleContext) -> PassResult {
     remove_unused(cx, &variables_where(module, |variable| !is_counter(variable)))
 }
 
-fn variables_where(module: &Module, holds: impl Fn(&Variable) -> bool) -> SecondaryMap<VarId, ()> {
-    module.variables().filter(|(_, variable)| holds(variable)).map(|(id, _)| (id, ())).collect()
+fn variables_where(module: &Module, holds: impl Fn(&Variable) -> bool) -> IdSet<VarId> {
+    module.variables().filter(|(_, variable)| holds(variable)).map(|(id, _)| id).collect()
 }
 
-fn remove_unused(cx: &mut ModuleContext, needed: &SecondaryMap<VarId, ()>) -> PassResult {
+fn remove_unused(cx: &mut ModuleContext, needed: &IdSet<VarId>) -> PassResult {
     let module = &*cx.module;
     let named = args(module).filter_map(|arg| if let Arg::Value(value) = arg { Some(value) } else { None });
     let read = module.bodies().flat_map(|(_, body)| body.unordered_insts().flat_map(|inst| body.srcs(inst)));
     let used =
         named.chain(module.variables().filter_map(|(_, variable)| variable.init)).chain(read.map(|src| src.value));
     let mut kept = needed.clone();
-    kept.extend(used.filter_map(|value| if let Value::Var(id) = value { Some((id, ())) } else { None }));
+    kept.extend(used.filter_map(|value| if let Value::Var(id) = value { Some(id) } else { None }));
 
-    let lists_more = |entry: &Entry| entry.interface.iter().any(|&id| !needed.contains_key(id));
+    let lists_more = |entry: &Entry| entry.interface.iter().any(|&id| !needed.contains(id));
     let listing = module.functions().filter(|(_, function)| function.entries.iter().any(lists_more));
     let listing: Vec<FuncId> = listing.map(|(id, _)| id).collect();
-    let changed = !listing.is_empty() || module.variables().any(|(id, _)| !kept.contains_key(id));
+    let changed = !listing.is_empty() || module.variables().any(|(id, _)| !kept.contains(id));
     for &function in &listing {
-        cx.module[function].entries.iter_mut().for_each(|entry| entry.interface.retain(|&id| needed.contains_key(id)));
+        cx.module[function].entries.iter_mut().for_each(|entry| entry.interface.retain(|&id| needed.contains(id)));
     }
-    cx.module.retain_variables(|id, _| kept.contains_key(id));
+    cx.module.retain_variables(|id, _| kept.contains(id));
     cx.changed_functions(listing);
     Ok(Outcome::changed_if(changed, Preserved::ALL))
 }

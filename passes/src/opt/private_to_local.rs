@@ -1,7 +1,6 @@
 //! Makes locals of private variables, so that they can be promoted.
 
-use nir::{Access, Body, Deref, FuncId, InstData, InstId, Intrinsic, Mode, Module, Op, Src, VarId};
-use slotmap::SecondaryMap;
+use nir::{Access, Body, Deref, FuncId, IdMap, IdSet, InstData, InstId, Intrinsic, Mode, Module, Op, Src, VarId};
 
 use crate::util::globals::{Users, retarget_derefs, users};
 use crate::util::{SHAPE, pointee};
@@ -12,33 +11,33 @@ pub fn private_to_local(cx: &mut ModuleContext) -> PassResult {
     if cx.module.variables().all(|(_, variable)| variable.mode() != Mode::Private) {
         return Ok(Outcome::Unchanged);
     }
-    let (graph, mut owned) = (cx.call_graph(), SecondaryMap::<FuncId, Vec<(VarId, Vec<(InstId, usize)>)>>::new());
-    for (id, users) in users(cx.module) {
-        if let Users::One(function, uses) = users
+    let (graph, mut owned) = (cx.call_graph(), IdMap::<FuncId, Vec<_>>::new());
+    let users = users(cx.module);
+    for (id, users) in users.iter() {
+        if let &Users::One(function, ref uses) = users
             && let (owner, Some(body)) = (&cx.module[function], cx.module[function].body.as_deref())
             && (cx.module[id].mode(), owner.exported, graph.call_count(function)) == (Mode::Private, false, 0)
             && !cx.module[cx.module[id].attrs].access().contains(Access::VOLATILE)
             && pointee(cx.module, cx.module[id].pointer_type()) == cx.module[id].ty()
             && uses.iter().all(|&(user, index)| stays_in_function(body, user, index))
-            && let Some(entry) = owned.entry(function)
         {
-            entry.or_default().push((id, uses));
+            owned.get_or_default(function).push((id, uses));
         }
     }
-    let (mut outcome, mut moved) = (Outcome::Unchanged, SecondaryMap::new());
-    for (function, variables) in owned {
+    let (mut outcome, mut moved) = (Outcome::Unchanged, IdSet::new());
+    for (function, variables) in owned.iter() {
         outcome |= cx.edit(function, |body, cx| {
             let first = body.first_after_phis(body.entry());
-            for (id, uses) in variables {
+            for &(id, uses) in variables {
                 let local = add_local(body, cx.module, first, id);
-                uses.into_iter().for_each(|(user, index)| body.set_src(user, index, local));
+                uses.iter().for_each(|&(user, index)| body.set_src(user, index, local));
                 retarget_derefs(body, cx.module, local, Mode::Function);
-                moved.insert(id, ());
+                moved.insert(id);
             }
             Ok(Outcome::Changed(SHAPE))
         })?;
     }
-    cx.module.retain_variables(|id, _| !moved.contains_key(id));
+    cx.module.retain_variables(|id, _| !moved.contains(id));
     Ok(outcome)
 }
 

@@ -62,18 +62,21 @@ pub fn fold_phis(body: &mut Body, block: BlockId) -> InstId {
 
 /// Empties the merge blocks and continue parts that nothing reaches.
 pub fn remove_unreachable(body: &mut Body) -> bool {
-    let (mut pending, mut changed) = (vec![body.entry()], false);
+    let is_bare = |body: &Body, block| body.is_empty(block) && body.jump(block) == Jump::Unreachable;
+    let is_dead = |body: &Body, block| body.edges(block).is_empty() && block != body.entry() && !is_bare(body, block);
+    if !body.blocks().any(|block| is_dead(body, block)) {
+        return false;
+    }
+    let mut pending = vec![body.entry()];
     // In program order, every forward edge from dead code is gone by the time its target is looked at.
     while let Some(block) = pending.pop() {
-        let is_bare = body.is_empty(block) && body.jump(block) == Jump::Unreachable;
-        if body.edges(block).is_empty() && block != body.entry() && !is_bare {
+        if is_dead(body, block) {
             body.clear(block);
-            changed = true;
         }
         if let Jump::Enter(construct) = body.jump(block) {
             pending.push(body[construct].merge);
             pending.extend(body[construct].regions.iter().rev());
         }
     }
-    changed
+    true
 }

@@ -1,7 +1,6 @@
 //! What uses a module's variables and functions.
 
-use nir::{Arg, Body, FuncId, InstId, Mode, Module, Op, Type, Value, VarId};
-use slotmap::SecondaryMap;
+use nir::{Arg, Body, FuncId, IdMap, InstId, Mode, Module, Op, Type, Value, VarId};
 
 /// Who uses a variable that no pipeline sees.
 pub enum Users {
@@ -10,8 +9,8 @@ pub enum Users {
     Many,
 }
 
-pub fn users(module: &Module) -> SecondaryMap<VarId, Users> {
-    let mut users = SecondaryMap::new();
+pub fn users(module: &Module) -> IdMap<VarId, Users> {
+    let mut users = IdMap::new();
     if module.variables().all(|(_, variable)| variable.mode().is_interface()) {
         return users;
     }
@@ -25,11 +24,11 @@ pub fn users(module: &Module) -> SecondaryMap<VarId, Users> {
         for inst in body.unordered_insts() {
             for (index, src) in body.srcs(inst).iter().enumerate() {
                 let Value::Var(id) = src.value else { continue };
-                let entry = users.entry(id).filter(|_| !module[id].mode().is_interface());
-                match entry.map(|entry| entry.or_insert(Users::One(function, Vec::new()))) {
-                    Some(Users::One(owner, uses)) if *owner == function => uses.push((inst, index)),
-                    Some(shared) => *shared = Users::Many,
-                    None => {}
+                if !module[id].mode().is_interface() {
+                    match users.get_or_insert_with(id, || Users::One(function, Vec::new())) {
+                        Users::One(owner, uses) if *owner == function => uses.push((inst, index)),
+                        shared => *shared = Users::Many,
+                    }
                 }
             }
         }

@@ -48,7 +48,7 @@ fn walk(
 ) -> PassResult {
     let mut pending = body.all_insts();
     stack(&mut pending);
-    let (inst, settings, floats) = (InstId::default(), cx.settings, OnceCell::new());
+    let (inst, settings, floats) = (pending[0], cx.settings, OnceCell::new());
     let dominance = &cx.dominance(body);
     let mut rw = Rewriter {
         body,

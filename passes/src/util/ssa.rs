@@ -3,14 +3,13 @@
 //! Phis can be needed only in the iterated dominance frontier of the blocks that set the variable. Those
 //! blocks are sorted along the dominator tree, so a question is a binary search and not a walk.
 
-use nir::{BlockId, Body, Dominance, InstData, InstId, Value};
-use slotmap::SecondaryMap;
+use nir::{BlockId, Body, Dominance, IdMap, InstData, InstId, Value};
 use smallvec::SmallVec;
 
 /// The dominator tree and its frontiers, with blocks numbered in preorder.
 pub struct Frontiers<'a> {
     blocks: &'a [BlockId],
-    numbers: SecondaryMap<BlockId, u32>,
+    numbers: IdMap<BlockId, u32>,
     nodes: Vec<Node>,
     /// Counts variables, so that marks need no clearing.
     generation: u32,
@@ -47,7 +46,7 @@ pub struct Variable<'a> {
 impl<'a> Frontiers<'a> {
     pub fn new(body: &Body, dominance: &'a Dominance) -> Self {
         let blocks = dominance.preorder();
-        let numbers: SecondaryMap<BlockId, u32> = blocks.iter().copied().zip(0..).collect();
+        let numbers: IdMap<BlockId, u32> = blocks.iter().copied().zip(0..).collect();
         let mut nodes = vec![Node::default(); blocks.len()];
         for (number, &block) in blocks.iter().enumerate().rev() {
             let parent = dominance.idom(block).map_or(0, |idom| numbers[idom]);

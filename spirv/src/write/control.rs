@@ -71,7 +71,7 @@ impl FunctionWriter<'_, '_> {
                 Task::Merge(construct)
                     if !self.flow.awaits_continue && self.enter(self.body[construct].merge, cx)? =>
                 {
-                    self.flow.is_merge |= !self.flow.flattened.contains_key(construct);
+                    self.flow.is_merge |= !self.flow.flattened.contains(construct);
                     self.write_block(self.body[construct].merge, cx, &mut tasks)?;
                 }
                 Task::Region(_) | Task::Merge(_) => {}
@@ -139,7 +139,7 @@ impl FunctionWriter<'_, '_> {
     fn write_exit(&mut self, block: BlockId, cx: Context) -> Result {
         let jump = self.body.jump(block);
         let op = match (jump, self.body.target(jump)) {
-            (Jump::Break(left), _) if self.flow.flattened.contains_key(left) => return Ok(()),
+            (Jump::Break(left), _) if self.flow.flattened.contains(left) => return Ok(()),
             (_, Some(_)) if !cx.allows(jump) => return Err(BAD_EXIT),
             (Jump::Continue(construct), _) if self.can_be_continue_target(construct, cx) => {
                 self.flow.awaits_continue = true;
@@ -258,7 +258,7 @@ impl FunctionWriter<'_, '_> {
         let mut operands = [self.selector(construct)?, 0, 0];
         operands[1 + side] = self.edge(arms[side], self.body.target(jump).unwrap_or(merge));
         operands[2 - side] = self.edge(from, to);
-        self.flow.flattened.insert(construct, ());
+        self.flow.flattened.insert(construct);
         self.branch(Op::BranchConditional, &operands);
         Ok(true)
     }
@@ -271,7 +271,7 @@ impl FunctionWriter<'_, '_> {
     fn write_switch(&mut self, construct: ConstructId, cx: Context, tasks: &mut Tasks) -> Result {
         let regions = &self.body[construct].regions;
         if regions.len() == 1 && self.is_left_only_by(construct, regions[0]) {
-            self.flow.flattened.insert(construct, ());
+            self.flow.flattened.insert(construct);
             tasks.push((Task::Chain(regions[0]), cx));
             return self.enter(regions[0], cx).map(drop);
         }

@@ -1,8 +1,7 @@
 //! Entry points, with their interfaces and execution modes.
 
-use nir::{Arg, Attr, Entry, FuncId, Key, Known, Mode, Value, VarId};
+use nir::{Arg, Attr, Entry, FuncId, IdMap, IdSet, Key, Known, Mode, Value, VarId};
 use rustc_hash::FxHashSet;
-use slotmap::SecondaryMap;
 
 use super::{Result, Words, Writer, function_name, unsupported};
 use crate::WriteError;
@@ -24,7 +23,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn refuse_recursion(&self) -> std::result::Result<(), WriteError> {
-        let mut is_finished: SecondaryMap<FuncId, bool> = SecondaryMap::new();
+        let mut is_finished: IdMap<FuncId, bool> = IdMap::new();
         for (root, _) in self.module.functions() {
             let mut path = Vec::new();
             let mut next = Some(root);
@@ -98,10 +97,10 @@ impl Writer<'_> {
             Some(Value::Var(other)) => Some(other),
             _ => None,
         };
-        let (mut interface, mut listed) = (Vec::new(), SecondaryMap::new());
+        let (mut interface, mut listed) = (Vec::new(), IdSet::new());
         for variable in named {
             let chain = std::iter::successors(Some(variable), initializer);
-            interface.extend(chain.take_while(|&variable| listed.insert(variable, ()).is_none()));
+            interface.extend(chain.take_while(|&variable| listed.insert(variable)));
         }
         interface
             .retain(|&variable| self.minor >= 4 || matches!(self.module[variable].mode(), Mode::Input | Mode::Output));

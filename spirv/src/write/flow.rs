@@ -1,7 +1,6 @@
 //! The SPIR-V blocks of a function: their labels, the edges between them, and their phis.
 
-use nir::{BlockId, ConstructId, Flags, InstId, Jump, Value};
-use slotmap::SecondaryMap;
+use nir::{BlockId, ConstructId, Flags, IdMap, IdSet, InstId, Jump, Value};
 use smallvec::SmallVec;
 
 use super::function::FunctionWriter;
@@ -30,12 +29,12 @@ pub struct Flow {
     named: Id,
     /// Whether the open block has ended a loop's body, and waits for its continue part.
     pub awaits_continue: bool,
-    pub labels: SecondaryMap<BlockId, Id>,
-    pub edges: SecondaryMap<BlockId, SmallVec<[Edge; 2]>>,
-    pub flattened: SecondaryMap<ConstructId, ()>,
+    pub labels: IdMap<BlockId, Id>,
+    pub edges: IdMap<BlockId, SmallVec<[Edge; 2]>>,
+    pub flattened: IdSet<ConstructId>,
     /// The loop whose header is the open block, and so still lacks its `OpLoopMerge`.
     pub open_header: Option<ConstructId>,
-    loops: SecondaryMap<ConstructId, OpenLoop>,
+    loops: IdMap<ConstructId, OpenLoop>,
 }
 
 /// The places in a loop's header that are filled in once its end is written.
@@ -69,7 +68,7 @@ impl FunctionWriter<'_, '_> {
 
     pub(super) fn record_edge(&mut self, from: Option<BlockId>, to: BlockId) {
         let edge = Edge { from, label: self.flow.label };
-        self.flow.edges.entry(to).into_iter().for_each(|edges| edges.or_default().push(edge));
+        self.flow.edges.get_or_default(to).push(edge);
     }
 
     /// Records that the open block is about to branch for `from`'s jump, and gives the target's label.

@@ -1,10 +1,9 @@
 //! A function's header, and its instructions but for control flow.
 
 use nir::{
-    Arg, BlockId, Body, Class, Deref, Flags, FuncId, Function, InstId, Intrinsic, Location, Module, Scalar, Src,
+    Arg, BlockId, Body, Class, Deref, Flags, FuncId, Function, IdMap, InstId, Intrinsic, Location, Module, Scalar, Src,
     TypeId, Value,
 };
-use slotmap::SecondaryMap;
 
 use super::entries::Uses;
 use super::flow::Flow;
@@ -22,9 +21,9 @@ pub struct FunctionWriter<'w, 'm> {
     locals: Section,
     /// All that follows them.
     pub code: Section,
-    pub ids: SecondaryMap<InstId, Id>,
+    pub ids: IdMap<InstId, Id>,
     /// For each `combine_sampler`, the label of the block that last built it, and its id there.
-    combined: SecondaryMap<InstId, (Id, Id)>,
+    combined: IdMap<InstId, (Id, Id)>,
     pub flow: Flow,
     /// What the debug instructions of the open block last said.
     pub location: Location,
@@ -92,8 +91,8 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
             body,
             locals: Section::default(),
             code,
-            ids: SecondaryMap::with_capacity(body.inst_count()),
-            combined: SecondaryMap::new(),
+            ids: IdMap::with_capacity(body.inst_count()),
+            combined: IdMap::new(),
             flow: Flow::default(),
             location: Location::default(),
             uses: Uses::default(),

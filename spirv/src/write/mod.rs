@@ -16,8 +16,7 @@ mod intrinsic;
 mod operands;
 mod types;
 
-use nir::{Arg, FuncId, Key, Known, Module};
-use slotmap::SecondaryMap;
+use nir::{Arg, FuncId, IdMap, Key, Known, Module};
 
 use crate::WriteError;
 use crate::binary::{Id, Section, string_words};
@@ -100,8 +99,8 @@ struct Writer<'m> {
     imports: Vec<(&'m str, Id)>,
     globals: globals::Globals<'m>,
     debug: debug::Debug,
-    function_ids: SecondaryMap<FuncId, Id>,
-    uses: SecondaryMap<FuncId, entries::Uses>,
+    function_ids: IdMap<FuncId, Id>,
+    uses: IdMap<FuncId, entries::Uses>,
     /// What the code needs that the grammar does not tell; `None` if the module lists its capabilities.
     needs: Option<Vec<u32>>,
     /// Whether fast-math rules are given by type, which rules out `NoContraction`.
@@ -130,8 +129,8 @@ impl<'m> Writer<'m> {
             imports: Vec::new(),
             globals: globals::Globals::new(module),
             debug: debug::Debug::default(),
-            function_ids: SecondaryMap::new(),
-            uses: SecondaryMap::new(),
+            function_ids: IdMap::new(),
+            uses: IdMap::new(),
             needs: module_attr(module, attrs::CAPABILITIES).is_none().then(Vec::new),
             has_fast_math_default: module.functions().any(|(_, it)| module[it.attrs].has(Known::FastMathDefault)),
         })

@@ -1,14 +1,14 @@
 //! A function's body: constructs, exits, labels and phis.
 
 use rustc_hash::FxHashSet;
-use slotmap::SecondaryMap;
 
 use super::Printer;
 use super::names::Namer;
 use crate::text::lexer::{Sigil, quote};
 use crate::text::spelling::spell_scalar;
 use crate::{
-    BlockId, Body, ConstructId, ConstructKind, FuncId, InstId, Jump, Module, Note, Op, Scalar, Symbol, TypeId, Value,
+    BlockId, Body, ConstructId, ConstructKind, FuncId, IdMap, InstId, Jump, Module, Note, Op, Scalar, Symbol, TypeId,
+    Value,
 };
 
 /// Deeper code is indented no further, which keeps the text's size linear.
@@ -31,11 +31,11 @@ pub(super) struct Layout<'b> {
     pub body: &'b Body,
     /// The function's result type, where the function is known.
     pub result: Option<TypeId>,
-    pub values: SecondaryMap<InstId, String>,
-    places: SecondaryMap<BlockId, Place>,
+    pub values: IdMap<InstId, String>,
+    places: IdMap<BlockId, Place>,
     /// The numbers, in program order, of the blocks that phis name and the constructs that exits name.
-    labels: SecondaryMap<BlockId, usize>,
-    construct_labels: SecondaryMap<ConstructId, usize>,
+    labels: IdMap<BlockId, usize>,
+    construct_labels: IdMap<ConstructId, usize>,
 }
 
 impl<'b> Layout<'b> {
@@ -101,8 +101,8 @@ impl<'b> Layout<'b> {
     }
 }
 
-fn places(body: &Body) -> SecondaryMap<BlockId, Place> {
-    let mut places = SecondaryMap::from_iter([(body.entry(), Place::default())]);
+fn places(body: &Body) -> IdMap<BlockId, Place> {
+    let mut places = IdMap::from_iter([(body.entry(), Place::default())]);
     for block in body.blocks() {
         let Jump::Enter(id) = body.jump(block) else { continue };
         let outer = places[block];

@@ -17,10 +17,9 @@ mod values;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use slotmap::SecondaryMap;
 
 use super::lexer::{Sigil, is_word, quote};
-use crate::{Body, ConstId, FuncId, InstId, LocationId, Module, VarId};
+use crate::{Body, ConstId, FuncId, IdMap, InstId, LocationId, Module, VarId};
 use code::Layout;
 pub use dot::print_dot;
 use names::{Locals, Namer};
@@ -85,8 +84,8 @@ struct Printer<'m> {
     globals: Namer,
     structs: Vec<String>,
     specs: Vec<String>,
-    variables: SecondaryMap<VarId, String>,
-    functions: SecondaryMap<FuncId, String>,
+    variables: IdMap<VarId, String>,
+    functions: IdMap<FuncId, String>,
     /// The constants that were met and are too long to repeat, with their names.
     long_constants: IndexMap<ConstId, String, FxBuildHasher>,
     /// The numbers of the call sites that were met, each after the one that it was inlined at.

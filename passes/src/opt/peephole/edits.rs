@@ -1,7 +1,6 @@
 //! Tells which instructions a peephole could see otherwise than it did in its last walk.
 
-use nir::{Body, InstId, Op, Props, Revision};
-use slotmap::SecondaryMap;
+use nir::{Body, IdMap, InstId, Op, Props, Revision};
 
 /// How many levels of arithmetic the deepest rule looks through.
 const REACH: u8 = 5;
@@ -9,13 +8,13 @@ const REACH: u8 = 5;
 pub struct Edits {
     since: Option<Revision>,
     /// How many more levels of users an edit below each instruction shows through to.
-    reach: SecondaryMap<InstId, u8>,
+    reach: IdMap<InstId, u8>,
 }
 
 impl Edits {
     /// With no revision, every instruction is new.
     pub fn since(since: Option<Revision>) -> Self {
-        Self { since, reach: SecondaryMap::new() }
+        Self { since, reach: IdMap::new() }
     }
 
     /// It must be asked in program order.

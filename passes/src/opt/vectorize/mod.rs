@@ -5,8 +5,7 @@
 mod packs;
 mod products;
 
-use nir::{AluOp, Body, InstId, Op};
-use slotmap::SecondaryMap;
+use nir::{AluOp, Body, IdMap, InstId, Op};
 
 use crate::util::Values;
 use crate::util::rewriter::{Rewriter, rewrite_backwards};
@@ -14,7 +13,7 @@ use crate::{Context, PassResult};
 use packs::Plan;
 
 /// Where each instruction stands in program order. A new one shares the place of its neighbour.
-type Positions = SecondaryMap<InstId, u32>;
+type Positions = IdMap<InstId, u32>;
 
 pub fn vectorize(body: &mut Body, cx: &mut Context) -> PassResult {
     let mut positions = Positions::with_capacity(2 * body.inst_count());

@@ -5,9 +5,8 @@
 
 mod phis;
 
-use nir::{BlockId, Body, Case, ConstructId, ConstructKind, Jump, Src, Value};
+use nir::{BlockId, Body, Case, ConstructId, ConstructKind, IdMap, Jump, Src, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::cfg::{Block, Graph, Index};
@@ -70,7 +69,7 @@ struct Builder<'r, 'a> {
     exits: Vec<Option<Jump>>,
     visited: Vec<bool>,
     /// The SPIR-V block whose branch ends each IR block.
-    origins: SecondaryMap<BlockId, Index>,
+    origins: IdMap<BlockId, Index>,
     /// What the phi that is being read takes from each block; all 0 in between.
     incoming: Vec<Id>,
     tasks: Vec<Task>,
@@ -81,17 +80,8 @@ struct Builder<'r, 'a> {
 pub fn build<'a>(reader: &mut Reader<'a>, blocks: &[Block<'a>], first: usize) -> Result {
     let (graph, count) = (Graph::new(&reader.ids, blocks, first)?, blocks.len());
     let (exits, visited, incoming) = (vec![None; count], vec![false; count], vec![0; count]);
-    let mut builder = Builder {
-        reader,
-        blocks,
-        graph,
-        exits,
-        visited,
-        origins: SecondaryMap::new(),
-        incoming,
-        tasks: Vec::new(),
-        depth: 0,
-    };
+    let mut builder =
+        Builder { reader, blocks, graph, exits, visited, origins: IdMap::new(), incoming, tasks: Vec::new(), depth: 0 };
     if !blocks[0].phis.is_empty() {
         return Err(Problem::Rule("its first block has a phi"));
     }
