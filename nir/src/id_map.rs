@@ -30,8 +30,7 @@ impl<K: Handle, V> IdMap<K, V> {
         Self { slots: Vec::new(), len: 0, key: PhantomData }
     }
 
-    /// An empty table with room for the first `handles` handles.
-    pub fn with_capacity(handles: usize) -> Self {
+    pub(crate) fn with_capacity(handles: usize) -> Self {
         Self { slots: Vec::with_capacity(handles), ..Self::new() }
     }
 
@@ -139,10 +138,19 @@ impl<K: Handle, V> IdMap<K, V> {
         self.slots.len()
     }
 
+    /// An empty side table that need not grow for any handle that an arena has given out.
+    pub(crate) fn side_table<T>(&self) -> IdMap<K, T> {
+        IdMap { slots: std::iter::repeat_with(|| None).take(self.slots.len()).collect(), ..IdMap::new() }
+    }
+
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.slots.reserve(more);
+    }
+
     /// Gives the entries of an arena the lowest handles, in this order, and maps each old handle to its new one.
     /// It moves them in place, since fresh memory costs a page fault for every few.
     pub(crate) fn reorder(&mut self, order: &[K]) -> IdMap<K, K> {
-        let mut new = IdMap::with_capacity(self.slots.len());
+        let mut new = self.side_table();
         new.extend(order.iter().copied().zip((0..).map(K::from_number)));
         let mut pending = new.clone();
         for at in 0..self.slots.len() {
@@ -232,11 +240,6 @@ impl<K: Handle> IdSet<K> {
     /// An empty set.
     pub const fn new() -> Self {
         Self(IdMap::new())
-    }
-
-    /// An empty set with room for the first `handles` handles.
-    pub fn with_capacity(handles: usize) -> Self {
-        Self(IdMap::with_capacity(handles))
     }
 
     /// Whether it holds a handle.

@@ -31,10 +31,9 @@ impl Dominance {
     /// Analyses a body.
     pub fn new(body: &Body) -> Self {
         let count = body.block_count();
-        let mut tree =
-            Self { nodes: Vec::with_capacity(count), node_of: IdMap::with_capacity(count), preorder: Vec::new() };
+        let mut tree = Self { nodes: Vec::with_capacity(count), node_of: body.block_table(), preorder: Vec::new() };
         // Successors are found without reading an instruction, and predecessors are not.
-        let mut parents = IdMap::with_capacity(count);
+        let mut parents = body.block_table();
         tree.nodes.push(Node { block: body.entry(), parent: 0, shortcut: 0, depth: 0, start: 0, size: 1 });
         tree.node_of.insert(body.entry(), 0);
         for block in body.blocks() {

@@ -50,7 +50,7 @@ impl Nesting {
     pub fn new(body: &Body) -> Self {
         let mut regions = Vec::with_capacity(body.block_count());
         regions.push(Region::default());
-        let mut places = IdMap::with_capacity(body.block_count());
+        let mut places = body.block_table();
         let mut spans: IdMap<ConstructId, Range<u32>> = IdMap::new();
         let mut pending: SmallVec<[_; 16]> = smallvec![(body.entry(), 0, None)];
         let mut position = 0;

@@ -101,6 +101,24 @@ impl Body {
         body
     }
 
+    /// Makes room for about this many more instructions.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.blocks.reserve(insts / 16);
+        self.srcs.reserve(2 * insts);
+        self.links.reserve(2 * insts);
+    }
+
+    /// An empty side table that has room for every instruction.
+    pub fn inst_table<T>(&self) -> IdMap<InstId, T> {
+        self.insts.side_table()
+    }
+
+    /// An empty side table that has room for every block.
+    pub fn block_table<T>(&self) -> IdMap<BlockId, T> {
+        self.blocks.side_table()
+    }
+
     /// The first block.
     pub fn entry(&self) -> BlockId {
         self.entry

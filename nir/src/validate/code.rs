@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::error::{Rule, require, require_type};
 use crate::{
-    BlockId, Body, Case, ConstructId, ConstructKind, Dominance, Flags, Function, IdSet, InstData, InstId, Intrinsic,
+    BlockId, Body, Case, ConstructId, ConstructKind, Dominance, Flags, Function, IdMap, InstData, InstId, Intrinsic,
     Jump, Module, Nesting, Op, Scalar, Traits, TypeId, Value,
 };
 
@@ -14,8 +14,8 @@ struct Checker<'a> {
     body: &'a Body,
     nesting: &'a Nesting,
     dominance: Dominance,
-    /// The instructions that come before the current one in program order.
-    seen: IdSet<InstId>,
+    /// The block of each value that comes before the current instruction in program order.
+    seen: IdMap<InstId, BlockId>,
     params_seen: usize,
 }
 
@@ -25,12 +25,14 @@ pub(super) fn check(
     body: &Body,
     nesting: &Nesting,
 ) -> Result<(), (InstId, Rule)> {
-    let (dominance, seen) = (Dominance::new(body), IdSet::with_capacity(body.inst_count()));
+    let (dominance, seen) = (Dominance::new(body), body.inst_table());
     let mut checker = Checker { module, function, body, nesting, dominance, seen, params_seen: 0 };
     for block in body.blocks() {
         for inst in body.insts(block) {
             checker.check_inst(block, inst).map_err(|rule| (inst, rule))?;
-            checker.seen.insert(inst);
+            if body[inst].ty != TypeId::VOID {
+                checker.seen.insert(inst, block);
+            }
         }
     }
     if checker.params_seen < function.params.len() {
@@ -47,9 +49,13 @@ impl Checker<'_> {
             return self.check_phi(block, inst);
         }
         for (index, src) in srcs.iter().enumerate() {
-            self.check_value(src.value)?;
-            if let Value::Inst(def) = src.value {
-                self.check_reaches(def, block, index, self.seen.contains(def))?;
+            match src.value {
+                Value::Inst(def) if self.seen.get(def) == Some(&block) => {}
+                Value::Inst(def) => {
+                    self.check_value(src.value)?;
+                    self.check_reaches(def, block, index, self.seen.contains_key(def))?;
+                }
+                value => self.check_value(value)?,
             }
         }
         match data.op {

@@ -12,7 +12,7 @@ use crate::{Context, Outcome, PassResult};
 /// Replaces each instruction that depends on its sources alone with an equal one that dominates it.
 pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
     let dominance = cx.dominance(body);
-    let mut seen = Seen { by_source: IdMap::with_capacity(body.inst_count()), others: HashTable::new() };
+    let mut seen = Seen { by_source: body.inst_table(), others: HashTable::new() };
     let mut outcome = Outcome::Unchanged;
     for &block in dominance.preorder() {
         let mut next = Some(body.first_inst(block));

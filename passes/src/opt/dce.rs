@@ -42,7 +42,7 @@ fn mark(body: &Body, module: &Module, nesting: &Nesting) -> (IdMap<InstId, Mark>
         Op::Jump(jump) => leaves_function(jump),
         _ => !body.effects(module, inst).has(Traits::ELIMINATE),
     };
-    let (mut marks, mut pending, mut doubtful) = (IdMap::with_capacity(body.inst_count()), vec![], vec![]);
+    let (mut marks, mut pending, mut doubtful) = (body.inst_table(), vec![], vec![]);
     for inst in body.blocks().rev().flat_map(|block| body.insts_backwards(block)) {
         let mark = *marks.get_or_insert_with(inst, || if is_root(inst) { Mark::Live } else { Mark::Dead });
         if mark == Mark::Live { &mut pending } else { &mut doubtful }.push(inst);

@@ -53,7 +53,7 @@ pub fn dead_lanes(body: &mut Body, cx: &mut Context) -> PassResult {
 /// The lanes of each vector that are read. They only grow, so no instruction is visited more than five times.
 fn needed_lanes(body: &Body, module: &Module, insts: &[InstId]) -> IdMap<InstId, Mask> {
     let is_vector = |&inst: &InstId| body[inst].ty.shape().is_some_and(Shape::is_vector);
-    let mut needed = IdMap::with_capacity(insts.len());
+    let mut needed = body.inst_table();
     needed.extend(insts.iter().copied().filter(is_vector).map(|inst| (inst, 0)));
     let mut pending: Vec<(InstId, bool)> = insts.iter().map(|&inst| (inst, false)).collect();
     while let Some((user, is_revisit)) = pending.pop() {

@@ -82,8 +82,7 @@ fn classes(memory: Memory) -> impl Iterator<Item = usize> {
 
 impl Writes {
     fn new(body: &Body, module: &Module) -> Self {
-        let (mut writes, mut time) =
-            (Self { starts: IdMap::with_capacity(body.block_count()), by_class: Default::default() }, 0);
+        let (mut writes, mut time) = (Self { starts: body.block_table(), by_class: Default::default() }, 0);
         for block in body.blocks() {
             writes.starts.insert(block, time);
             for inst in body.insts(block) {

@@ -125,6 +125,8 @@ impl Inliner<'_> {
     fn run(&mut self, body: &mut Body, stays: &mut IdSet<FuncId>) -> bool {
         // The last call goes first, so that splitting a block moves few instructions.
         let (mut pending, mut changed) = (sites(body), false);
+        let callees = pending.iter().filter_map(|site| self.summaries.get(site.callee));
+        body.reserve(callees.filter(|callee| callee.is_inlined).map(|callee| callee.size).sum());
         while let Some(site) = pending.pop() {
             let fits = |callee: &Summary| {
                 callee.is_inlined

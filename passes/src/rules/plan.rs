@@ -81,8 +81,11 @@ impl Planner<'_> {
                 shape.is_vector().then(|| folded.map_or_else(|| Plan::Splat(shape, lane.into()), Plan::Constant))
             }
             Term::Op(op, args) => {
-                let operand = |at: usize| self.plan(args.ids()[at], self.operand_shape(op, args.ids(), at, shape)?);
-                self.op(op, shape, (0..args.ids().len()).map(operand).collect::<Option<_>>()?)
+                let mut operands = Vec::with_capacity(args.ids().len());
+                for (at, &arg) in args.ids().iter().enumerate() {
+                    operands.push(self.plan(arg, self.operand_shape(op, args.ids(), at, shape)?)?);
+                }
+                self.op(op, shape, operands)
             }
             term => literal(term),
         }
@@ -92,9 +95,11 @@ impl Planner<'_> {
         let stand_ins: SmallVec<[Src; MAX_ARGS]> =
             operands.iter().map(|operand| Value::Undef(operand.shape().into()).into()).collect();
         self.module.check_types(&InstData::new(op, shape.into()), &stand_ins).ok()?;
-        let Some(inputs) = operands.iter().map(Plan::constant).collect::<Option<SmallVec<[Lanes; 3]>>>() else {
+        if !operands.iter().all(|operand| matches!(operand, Plan::Constant(_))) {
             return Some(Plan::New(op, shape, operands));
-        };
+        }
+        let mut inputs = SmallVec::<[Lanes; 3]>::new();
+        inputs.extend(operands.iter().filter_map(Plan::constant));
         let result = op.evaluate(&inputs, shape);
         let mut floats = inputs.iter().chain([&result]).filter(|lanes| lanes.shape().scalar().is_float());
         (result.is_defined() && floats.all(is_ordinary)).then_some(Plan::Constant(result))
@@ -134,7 +139,13 @@ impl Planner<'_> {
     }
 
     fn known_ports(&self, inputs: &[Port], args: &[TermId]) -> SmallVec<[(Port, Shape); MAX_ARGS]> {
-        inputs.iter().zip(args).filter_map(|(&port, &arg)| Some((port, self.natural(arg)?))).collect()
+        let mut known = SmallVec::new();
+        for (&port, &arg) in inputs.iter().zip(args) {
+            if let Some(shape) = self.natural(arg) {
+                known.push((port, shape));
+            }
+        }
+        known
     }
 }
 

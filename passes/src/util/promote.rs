@@ -23,7 +23,8 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
         return;
     }
     // A table by instruction has room for all of them, so it holds only a number.
-    let numbers: IdMap<InstId, u32> = locals.iter().copied().zip(0..).collect();
+    let mut numbers = body.inst_table::<u32>();
+    numbers.extend(locals.iter().copied().zip(0..));
     let mut accesses = vec![Accesses::default(); locals.len()];
     let (mut order, mut loads) = (Vec::with_capacity(locals.len()), Vec::new());
     for inst in body.all_insts() {
@@ -52,7 +53,7 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
             }
         }
     }
-    let (mut frontiers, mut loaded) = (None, IdMap::new());
+    let (mut frontiers, mut loaded) = (None, if loads.is_empty() { IdMap::new() } else { body.inst_table() });
     for &local in &order {
         let accesses = &accesses[numbers[local] as usize];
         if !accesses.loads.is_empty() {

@@ -91,7 +91,7 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
             body,
             locals: Section::default(),
             code,
-            ids: IdMap::with_capacity(body.inst_count()),
+            ids: body.inst_table(),
             combined: IdMap::new(),
             flow: Flow::default(),
             location: Location::default(),

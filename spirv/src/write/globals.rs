@@ -1,8 +1,8 @@
 //! Types, constants and variables, each declared when it is first needed.
 
 use nir::{
-    AluOp, Arg, AttrsId, Class, ConstId, ConstKind, Image, InstData, Intrinsic, Length, LocationId, Mode, Module,
-    Scalar, SpecId, SpecKind, Src, Type, TypeId, Value, VarId,
+    AluOp, Arg, AttrsId, Class, ConstId, ConstKind, IdMap, Image, InstData, Intrinsic, Length, LocationId, Mode,
+    Module, Scalar, SpecId, SpecKind, Src, Type, TypeId, Value, VarId,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -58,8 +58,9 @@ impl Global {
 pub struct Globals<'m> {
     /// 0 for one whose operands are being declared.
     ids: FxHashMap<Global, Id>,
-    /// A quicker way to the ids of types.
-    type_ids: Vec<Id>,
+    /// Quicker ways to the ids of types and constants.
+    type_ids: IdMap<TypeId, Id>,
+    constant_ids: IdMap<ConstId, Id>,
     pub function_types: FxHashMap<(TypeId, &'m [TypeId]), Id>,
     /// Pointers that have only had their `OpTypeForwardPointer`.
     pub forward_pointers: Vec<(Id, nir::Pointer)>,
@@ -72,8 +73,7 @@ impl Globals<'_> {
     /// Has room for about all that a module can need.
     pub fn new(module: &Module) -> Self {
         let count = module.types().len() + module.constants().len() + module.variables().count() + 16;
-        let type_ids = vec![0; module.types().max().unwrap_or(TypeId::VOID).index() + 1];
-        Self { ids: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher), type_ids, ..Self::default() }
+        Self { ids: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher), ..Self::default() }
     }
 
     /// The id of something that has been declared.
@@ -96,17 +96,25 @@ pub fn storage_class(mode: Mode) -> Result<u32> {
 impl<'m> Writer<'m> {
     #[inline]
     pub(super) fn ty(&mut self, ty: TypeId) -> Result<Id> {
-        if let Some(&id @ 1..) = self.globals.type_ids.get(ty.index()) {
+        if let Some(&id) = self.globals.type_ids.get(ty) {
             return Ok(id);
         }
         let id = self.global(Global::of_type(self.module, ty))?;
-        self.globals.type_ids[ty.index()] = id;
+        self.globals.type_ids.insert(ty, id);
         Ok(id)
     }
 
     /// The id of any value but an instruction's.
     #[inline]
     pub(super) fn value(&mut self, value: Value) -> Result<Id> {
+        let Value::Const(constant) = value else { return self.find_value(value) };
+        if let Some(&id) = self.globals.constant_ids.get(constant) {
+            return Ok(id);
+        }
+        self.find_value(value).inspect(|&id| _ = self.globals.constant_ids.insert(constant, id))
+    }
+
+    fn find_value(&mut self, value: Value) -> Result<Id> {
         let global =
             Global::of_value(self.module, value).ok_or_else(|| unsupported("it names a variable that was removed"))?;
         if let Some(id) = self.globals.id(global) {

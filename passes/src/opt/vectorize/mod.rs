@@ -16,7 +16,7 @@ use packs::Plan;
 type Positions = IdMap<InstId, u32>;
 
 pub fn vectorize(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut positions = Positions::with_capacity(2 * body.inst_count());
+    let mut positions = body.inst_table();
     positions.extend(body.blocks().flat_map(|block| body.insts(block)).zip(0..));
     rewrite_backwards(body, cx, |rw| match rw.data().op {
         Op::Alu(AluOp::Construct) if rw.data().ty.column().is_some() => lanes_of_construct(rw, &mut positions),
