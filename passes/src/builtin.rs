@@ -83,17 +83,28 @@ const PASSES: &[Pass] = &[
     Pass::function("isolate-phis", "Makes each phi read parallel copies, so that it can share a register with them.", lower::isolate_phis).idempotent(),
 ];
 
-/// The inner group holds the passes that feed each other; the costlier ones after it then run once or twice.
+/// The cheap passes that feed each other.
+macro_rules! clean_up {
+    () => {
+        "split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,\
+         merge-branches,common-code,if-to-select,vectorize,"
+    };
+}
+
+/// Code is cleaned up before `inline` and `unroll` copy it, and the copies before the costlier passes see them.
 macro_rules! optimize {
     () => {
-        "dead-functions,split-aggregates,promote-locals,inline,dead-functions,private-to-local,infer-effects,\
-         split-aggregates,promote-locals,dce,expand-modifiers,load-textures,\
-         fixpoint(\
-           fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,unroll,\
-             merge-branches,common-code,if-to-select,vectorize),\
-           split-phis,forward-loads,dead-stores,dce,propagate-conditions,propagate-ranges,propagate-constants,\
-           simplify-uniform,forward-copies,combine-accesses,dead-lanes),\
-         hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
+        concat!(
+            "dead-functions,split-aggregates,promote-locals,dce,expand-modifiers,load-textures,",
+            clean_up!(),
+            "inline,dead-functions,private-to-local,infer-effects,",
+            clean_up!(),
+            "fixpoint(unroll,",
+            clean_up!(),
+            "split-phis,forward-loads,dead-stores,dce,propagate-conditions,propagate-ranges,propagate-constants,\
+             simplify-uniform,forward-copies,combine-accesses,dead-lanes,max=64),\
+             hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
+        )
     };
 }
 
