@@ -101,8 +101,8 @@ fn despite_undefined(op: AluOp, inputs: &[Lanes], at: usize) -> Option<u64> {
     let absorbs = |bits: u64| inputs.iter().any(|input| input.get(at) == Some(bits)).then_some(bits);
     let decides = |bits: u64| inputs[0].iter().any(|lane| lane == Some(bits)).then_some(bits);
     match op {
-        AluOp::And | AluOp::Iand | AluOp::Imul => absorbs(0),
-        AluOp::Or | AluOp::Ior => absorbs(all_ones),
+        _ if op.has(Props::ABSORBING_ZERO) => absorbs(0),
+        _ if op.has(Props::ABSORBING_ONES) => absorbs(all_ones),
         AluOp::All => decides(0),
         AluOp::Any => decides(1),
         AluOp::Select => inputs[1].get(at).filter(|&bits| Some(bits) == inputs[2].get(at)),

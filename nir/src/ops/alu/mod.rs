@@ -32,6 +32,14 @@ bitflags! {
         const MOVE = 1 << 5;
         /// No target minds which signedness its sources and its result have.
         const SIGNLESS = 1 << 6;
+        /// It gives its first source if the second is 0; on floats that is not exact.
+        const NEUTRAL_ZERO = 1 << 7;
+        /// It gives its first source if the second is 1; on floats that is not exact.
+        const NEUTRAL_ONE = 1 << 8;
+        /// It gives 0, or `false`, if either source is that.
+        const ABSORBING_ZERO = 1 << 9;
+        /// It gives all ones, or `true`, if either source is that.
+        const ABSORBING_ONES = 1 << 10;
     }
 }
 

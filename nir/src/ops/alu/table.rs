@@ -23,11 +23,11 @@ alu_ops! {
         /// -1, 0 or 1; undefined for NaN.
         Fsign "fsign" (a: F) -> F, [] = (!a.is_nan()).then(|| if a == 0.0 { 0.0 } else { a.signum() });
         /// `a + b`.
-        Fadd "fadd" (a: F, b: F) -> F, [COMMUTATIVE ASSOCIATIVE] = a + b;
+        Fadd "fadd" (a: F, b: F) -> F, [COMMUTATIVE ASSOCIATIVE NEUTRAL_ZERO] = a + b;
         /// `a - b`.
-        Fsub "fsub" (a: F, b: F) -> F, [] = a - b;
+        Fsub "fsub" (a: F, b: F) -> F, [NEUTRAL_ZERO] = a - b;
         /// `a * b`.
-        Fmul "fmul" (a: F, b: F) -> F, [COMMUTATIVE ASSOCIATIVE] = a * b;
+        Fmul "fmul" (a: F, b: F) -> F, [COMMUTATIVE ASSOCIATIVE NEUTRAL_ONE] = a * b;
         /// Each lane of a vector times one scalar.
         Fscale "fscale" (a: F, b: One<F>) -> F, [VECTOR_ONLY] = a * b;
         /// `a / b`.
@@ -174,11 +174,11 @@ alu_ops! {
         /// -1, 0 or 1.
         Isign "isign" (a: S) -> S, [] = a.signum();
         /// `a + b`, wrapping.
-        Iadd "iadd" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a.wrapping_add(b);
+        Iadd "iadd" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS NEUTRAL_ZERO] = a.wrapping_add(b);
         /// `a - b`, wrapping.
-        Isub "isub" (a: U, b: U) -> U, [SIGNLESS] = a.wrapping_sub(b);
+        Isub "isub" (a: U, b: U) -> U, [SIGNLESS NEUTRAL_ZERO] = a.wrapping_sub(b);
         /// `a * b`, wrapping.
-        Imul "imul" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a.wrapping_mul(b);
+        Imul "imul" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS NEUTRAL_ONE ABSORBING_ZERO] = a.wrapping_mul(b);
         /// The signed quotient, toward zero; undefined if `b` is 0 or it overflows.
         Sdiv "sdiv" (a: S, b: S) -> S, [MAY_FAULT] = math::divides(out, a, b).then(|| a / b);
         /// The unsigned quotient; undefined if `b` is 0.
@@ -213,11 +213,11 @@ alu_ops! {
         /// Flips every bit.
         Inot "inot" (a: U) -> U, [SIGNLESS] = !a;
         /// `a & b`.
-        Iand "iand" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a & b;
+        Iand "iand" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS ABSORBING_ZERO] = a & b;
         /// `a | b`.
-        Ior "ior" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a | b;
+        Ior "ior" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS NEUTRAL_ZERO ABSORBING_ONES] = a | b;
         /// `a ^ b`.
-        Ixor "ixor" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS] = a ^ b;
+        Ixor "ixor" (a: U, b: U) -> U, [COMMUTATIVE ASSOCIATIVE SIGNLESS NEUTRAL_ZERO] = a ^ b;
         /// Shifts left; undefined by the width or more.
         Shl "shl" (a: U, by: FreeU) -> U, [] = (by < out.bits().into()).then(|| a << by);
         /// Shifts right, copying the sign; undefined by the width or more.
@@ -265,9 +265,9 @@ alu_ops! {
         /// Logical not.
         Not "not" (a: B) -> B, [] = !a;
         /// Logical and.
-        And "and" (a: B, b: B) -> B, [COMMUTATIVE ASSOCIATIVE] = a & b;
+        And "and" (a: B, b: B) -> B, [COMMUTATIVE ASSOCIATIVE ABSORBING_ZERO] = a & b;
         /// Logical or.
-        Or "or" (a: B, b: B) -> B, [COMMUTATIVE ASSOCIATIVE] = a | b;
+        Or "or" (a: B, b: B) -> B, [COMMUTATIVE ASSOCIATIVE ABSORBING_ONES] = a | b;
         /// Whether two booleans agree.
         Beq "beq" (a: B, b: B) -> B, [COMMUTATIVE ASSOCIATIVE] = a == b;
         /// Whether two booleans differ.

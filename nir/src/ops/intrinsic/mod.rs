@@ -74,6 +74,8 @@ pub struct IntrinsicInfo {
     pub effects: Effects,
     /// Whether only lowering makes it, and front ends are not offered it.
     pub is_internal: bool,
+    /// Whether it gives what its first source is in some lane, and so gives a uniform source back.
+    pub picks_a_lane: bool,
     pub(crate) uniformity: Uniformity,
 }
 
@@ -95,7 +97,17 @@ impl IntrinsicInfo {
         result: Operand,
         effects: Effects,
     ) -> Self {
-        Self { name, doc, srcs, result, indices: &[], effects, is_internal: false, uniformity: Uniformity::Divergent }
+        Self {
+            name,
+            doc,
+            srcs,
+            result,
+            indices: &[],
+            effects,
+            is_internal: false,
+            picks_a_lane: false,
+            uniformity: Uniformity::Divergent,
+        }
     }
 
     /// The same with these indices.
@@ -110,6 +122,10 @@ impl IntrinsicInfo {
     /// The same, for lowering only.
     pub const fn internal(self) -> Self {
         Self { is_internal: true, ..self }
+    }
+
+    const fn picking(self) -> Self {
+        Self { picks_a_lane: true, ..self }
     }
 
     const fn uniform(self) -> Self {

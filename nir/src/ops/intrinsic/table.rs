@@ -1,7 +1,8 @@
 //! The table of intrinsics.
 //!
-//! A row is: name, sources, result, indices, effects, and then any of `internal`, `uniform` and `uniform_as_sources`.
-//! Without one of the last two, or in a scan or a cluster, the result may differ between the lanes of a subgroup.
+//! A row is: name, sources, result, indices, effects, and then any of `internal`, `picking`, `uniform` and
+//! `uniform_as_sources`. Without one of the last two, or in a scan or a cluster, the result may differ between
+//! the lanes of a subgroup.
 
 use super::{CustomId, IntrinsicInfo, Operand};
 use crate::{Effects, Index, Memory, Module, OpaqueId, Scalar, Traits, TypeId};
@@ -120,15 +121,15 @@ intrinsics! {
     /// True in the lowest active lane only.
     SubgroupElect "subgroup_elect" () -> BOOL, [], SUBGROUP;
     /// Whether the condition holds in every active lane.
-    SubgroupAll "subgroup_all" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform;
+    SubgroupAll "subgroup_all" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform, picking;
     /// Whether the condition holds in some active lane.
-    SubgroupAny "subgroup_any" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform;
+    SubgroupAny "subgroup_any" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform, picking;
     /// Whether every active lane has the same value.
     SubgroupAllEqual "subgroup_all_equal" (value: Data) -> BOOL, [], SUBGROUP, uniform;
     /// The value in a lane that all lanes agree on.
-    SubgroupBroadcast "subgroup_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP, uniform;
+    SubgroupBroadcast "subgroup_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP, uniform, picking;
     /// The value in the lowest active lane.
-    SubgroupBroadcastFirst "subgroup_broadcast_first" (value: Data) -> Data, [], SUBGROUP, uniform;
+    SubgroupBroadcastFirst "subgroup_broadcast_first" (value: Data) -> Data, [], SUBGROUP, uniform, picking;
     /// A bit for each active lane in which the condition holds.
     SubgroupBallot "subgroup_ballot" (condition: BOOL) -> BALLOT, [], SUBGROUP, uniform;
     /// This lane's bit of a ballot that all lanes agree on.
@@ -142,25 +143,25 @@ intrinsics! {
     /// The highest set bit of a ballot.
     SubgroupBallotMsb "subgroup_ballot_msb" (ballot: BALLOT) -> Int, [], SUBGROUP, uniform_as_sources;
     /// The value in any lane.
-    SubgroupShuffle "subgroup_shuffle" (value: Data, lane: Int) -> Data, [], SUBGROUP;
+    SubgroupShuffle "subgroup_shuffle" (value: Data, lane: Int) -> Data, [], SUBGROUP, picking;
     /// The value in the lane whose number differs from this one's in the mask's bits.
-    SubgroupShuffleXor "subgroup_shuffle_xor" (value: Data, mask: Int) -> Data, [], SUBGROUP;
+    SubgroupShuffleXor "subgroup_shuffle_xor" (value: Data, mask: Int) -> Data, [], SUBGROUP, picking;
     /// The value in the lane `delta` below this one.
-    SubgroupShuffleUp "subgroup_shuffle_up" (value: Data, delta: Int) -> Data, [], SUBGROUP;
+    SubgroupShuffleUp "subgroup_shuffle_up" (value: Data, delta: Int) -> Data, [], SUBGROUP, picking;
     /// The value in the lane `delta` above this one.
-    SubgroupShuffleDown "subgroup_shuffle_down" (value: Data, delta: Int) -> Data, [], SUBGROUP;
+    SubgroupShuffleDown "subgroup_shuffle_down" (value: Data, delta: Int) -> Data, [], SUBGROUP, picking;
     /// The value in the lane `delta` above this one, wrapping within the cluster.
-    SubgroupRotate "subgroup_rotate" (value: Data, delta: Int) -> Data, [CLUSTER_SIZE], SUBGROUP;
+    SubgroupRotate "subgroup_rotate" (value: Data, delta: Int) -> Data, [CLUSTER_SIZE], SUBGROUP, picking;
     /// The active lanes' values, combined.
     SubgroupReduce "subgroup_reduce" (value: Data) -> Data, [REDUCE_OP SCAN CLUSTER_SIZE], SUBGROUP, uniform;
     /// The value in one lane of this quad.
-    QuadBroadcast "quad_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP;
+    QuadBroadcast "quad_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP, picking;
     /// The value in a neighbour in this quad.
-    QuadSwap "quad_swap" (value: Data) -> Data, [DIRECTION], SUBGROUP;
+    QuadSwap "quad_swap" (value: Data) -> Data, [DIRECTION], SUBGROUP, picking;
     /// Whether the condition holds in every active lane of this quad.
-    QuadAll "quad_all" (condition: BOOL) -> BOOL, [], SUBGROUP;
+    QuadAll "quad_all" (condition: BOOL) -> BOOL, [], SUBGROUP, picking;
     /// Whether the condition holds in some active lane of this quad.
-    QuadAny "quad_any" (condition: BOOL) -> BOOL, [], SUBGROUP;
+    QuadAny "quad_any" (condition: BOOL) -> BOOL, [], SUBGROUP, picking;
 
     /// The clock's `tick`, and an `event` that is not 0 if a context switch or a change of frequency came since
     /// the last read, which spoils a difference of ticks. Two reads never merge or change places.

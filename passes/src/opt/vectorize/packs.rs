@@ -283,15 +283,11 @@ fn same_operation(rw: &mut Rewriter, scalars: &[Value]) -> Option<(InstData, Sma
 
 /// The second operand with which an op gives its first.
 fn neutral(rw: &mut Rewriter, op: AluOp, scalar: Scalar, like: InstId) -> Option<Value> {
-    let bits = match op {
-        AluOp::Iadd | AluOp::Isub | AluOp::Ior | AluOp::Ixor => 0,
-        AluOp::Imul => 1,
-        _ if rw.floats(like) != Floats::Fast || rw.body[like].flags.contains(Flags::RELAXED) => return None,
-        AluOp::Fadd | AluOp::Fsub => 0,
-        AluOp::Fmul => scalar.encode_float(1.0),
-        _ => return None,
-    };
-    Some(rw.module.scalar(scalar, bits))
+    let is_allowed =
+        !scalar.is_float() || (rw.floats(like) == Floats::Fast && !rw.body[like].flags.contains(Flags::RELAXED));
+    let one = || if scalar.is_float() { scalar.encode_float(1.0) } else { 1 };
+    let bits = op.has(Props::NEUTRAL_ZERO).then_some(0).or(op.has(Props::NEUTRAL_ONE).then(one))?;
+    is_allowed.then(|| rw.module.scalar(scalar, bits))
 }
 
 /// How well two scalars would sit in one pack.
