@@ -168,9 +168,8 @@ pub(super) fn explain(registry: &Registry, name: &str) -> Result<String, Failure
     if !found.is_empty() {
         return Ok(found.join("\n"));
     }
-    let distances = entries.iter().map(|entry| (strsim::osa_distance(name, entry.name), entry.name));
-    let nearest = distances.min().filter(|&(distance, _)| distance <= name.len().div_ceil(3));
-    let hint = nearest.map(|(_, near)| format!("; did you mean `{near}`?")).unwrap_or_default();
+    let nearest = nir::text::nearest_name(name, entries.iter().map(|entry| entry.name));
+    let hint = nearest.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
     Err(Failure::usage(format!("no pass, op, intrinsic or attribute is named `{name}`{hint}")))
 }
 

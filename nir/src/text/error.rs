@@ -81,21 +81,9 @@ impl Fault {
 
     /// Offers the one of `known` that `written` is most likely a misspelling of.
     pub fn suggest<S: AsRef<str>>(self: Box<Self>, written: &str, known: impl IntoIterator<Item = S>) -> Box<Self> {
-        if written.len() > SHOWN {
-            return self;
-        }
-        let reach = (written.len() + 1).div_ceil(3);
-        let near = known.into_iter().filter(|name| name.as_ref().len().abs_diff(written.len()) <= reach);
-        let ranked = near.map(|name| {
-            let name = name.as_ref();
-            let unlikeness = (1000.0 * (1.0 - strsim::jaro_winkler(written, name))) as u32;
-            (strsim::osa_distance(written, name), unlikeness, name.to_owned())
-        });
-        match ranked.min() {
-            Some((distance, _, name)) if (1..=reach).contains(&distance) => {
-                self.help(format!("did you mean `{name}`?"))
-            }
-            _ => self,
+        match super::nearest_name(written, known) {
+            Some(name) => self.help(format!("did you mean `{}`?", name.as_ref())),
+            None => self,
         }
     }
 

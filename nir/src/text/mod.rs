@@ -11,11 +11,14 @@
 mod error;
 mod lexer;
 mod literal;
+mod nearest;
 mod parse;
 mod print;
 mod spelling;
 
 pub use error::ParseError;
+#[doc(hidden)]
+pub use nearest::nearest_name;
 pub use print::{Numbering, print, print_dot, print_function, print_inst, print_with};
 
 use crate::{IntrinsicInfo, Module};

@@ -106,7 +106,8 @@ impl<'a> Parser<'a> {
         } else {
             let passes = self.registry.passes().iter().map(|pass| pass.name);
             let pipelines = self.registry.pipelines().iter().map(|named| named.name);
-            let nearest = nearest(name, passes.chain(pipelines).chain(GroupKind::ALL.map(GroupKind::name)));
+            let nearest =
+                nir::text::nearest_name(name, passes.chain(pipelines).chain(GroupKind::ALL.map(GroupKind::name)));
             return Err(self.error(start, PipelineErrorKind::UnknownPass { name: name.into(), nearest }));
         }
         Ok(())
@@ -203,10 +204,4 @@ impl<'a> Parser<'a> {
 
 fn is_word_part(letter: char) -> bool {
     letter.is_alphanumeric() || matches!(letter, '-' | '_' | '.')
-}
-
-/// The name that `wrong` is most likely a slip for.
-fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = names.map(|name| (strsim::osa_distance(wrong, name), name));
-    scored.min().filter(|&(distance, _)| distance <= wrong.len().div_ceil(3)).map(|(_, name)| name)
 }
