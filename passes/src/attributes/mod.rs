@@ -14,6 +14,7 @@ use behavior::Behavior;
 pub use engine::{Attribute, Direction, Solution, annotate};
 use work_groups::WorkGroups;
 
+use crate::manager::Assumptions;
 use crate::{ModuleContext, Outcome, Pass, PassResult, Preserved, Unit};
 
 pub(crate) const PROPAGATE_ATTRIBUTES: Pass = Pass::module(
@@ -42,15 +43,14 @@ pub(crate) const FOLD_WORK_GROUP_SIZE: Pass = Pass::module(
 
 /// What the passes of the running pipeline have inferred and later ones rely on.
 #[derive(Default)]
-pub(crate) struct Inferred {
+struct Inferred {
     behavior: Option<Solution<Behavior>>,
     /// Present if the attributes were written too.
     written: Option<Solution<WorkGroups>>,
 }
 
-impl Inferred {
-    /// Withdraws everything, unless it is still true of the functions that have changed.
-    pub fn recheck(&mut self, module: &mut Module, changed: Unit) {
+impl Assumptions for Inferred {
+    fn recheck(&mut self, module: &mut Module, changed: Unit) {
         let Some(behavior) = &self.behavior else { return };
         let holds = |function| {
             behavior.covers(module, function) && self.written.iter().all(|written| written.covers(module, function))
@@ -61,13 +61,14 @@ impl Inferred {
         }
     }
 
-    /// Gives each call unknown effects again. Once a pipeline ends, nothing watches for changes.
-    pub fn distrust(&mut self, module: &mut Module) {
+    fn distrust(&mut self, module: &mut Module) {
         if self.behavior.take().is_some() {
             set_call_effects(module, |_, _| Effects::UNKNOWN);
         }
     }
+}
 
+impl Inferred {
     fn erase(&mut self, module: &mut Module) {
         if self.written.take().is_some() {
             engine::rewrite::<Behavior>(module, |_, _| Vec::new());
@@ -80,20 +81,20 @@ fn propagate_attributes(cx: &mut ModuleContext) -> PassResult {
     let graph = cx.call_graph();
     let (work_groups, behavior) = (Solution::<WorkGroups>::new(cx.module, &graph), Solution::new(cx.module, &graph));
     let changed = work_groups.write(cx.module) | behavior.write(cx.module) | trust(cx, behavior);
-    cx.inferred().written = Some(work_groups);
+    cx.assumptions::<Inferred>().written = Some(work_groups);
     Ok(Outcome::changed_if(changed, Preserved::ALL))
 }
 
 fn infer_effects(cx: &mut ModuleContext) -> PassResult {
     let behavior = Solution::new(cx.module, &cx.call_graph());
     // What is written was checked against the old solution, so it has to follow the new one.
-    let rewritten = cx.inferred().written.is_some() && behavior.write(cx.module);
+    let rewritten = cx.assumptions::<Inferred>().written.is_some() && behavior.write(cx.module);
     Ok(Outcome::changed_if(rewritten | trust(cx, behavior), Preserved::ALL))
 }
 
 fn trust(cx: &mut ModuleContext, behavior: Solution<Behavior>) -> bool {
     let changed = set_call_effects(cx.module, |module, function| behavior[function].call_effects(module, function));
-    cx.inferred().behavior = Some(behavior);
+    cx.assumptions::<Inferred>().behavior = Some(behavior);
     changed
 }
 

@@ -1,13 +1,13 @@
 //! What a pass is given: the module, its options, and analyses that are computed when first asked for.
 
+use std::any::Any;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 use nir::{Body, CallGraph, Divergence, Dominance, FuncId, IdMap, Liveness, Module, Nesting, Revision};
 
 use super::options::Options;
-use crate::attributes::Inferred;
-use crate::{Outcome, PassResult, Preserved};
+use crate::{Outcome, PassResult, Preserved, Unit};
 
 /// What holds for every pass of a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,11 +40,20 @@ impl FunctionAnalyses {
     }
 }
 
+/// What a pass has written into the module for later ones to rely on, and which a change may make untrue.
+pub(crate) trait Assumptions: Any {
+    /// Withdraws them, unless they are still true of the functions that have changed.
+    fn recheck(&mut self, module: &mut Module, changed: Unit);
+
+    /// Leaves nothing that a pass would rely on. Once a pipeline ends, nothing watches for changes.
+    fn distrust(&mut self, module: &mut Module);
+}
+
 #[derive(Default)]
 pub(super) struct Analyses {
     pub functions: IdMap<FuncId, FunctionAnalyses>,
     pub call_graph: OnceCell<Rc<CallGraph>>,
-    pub inferred: Inferred,
+    pub assumptions: Vec<Box<dyn Assumptions>>,
 }
 
 impl Analyses {
@@ -147,8 +156,13 @@ impl ModuleContext<'_> {
         self.changed.get_or_insert_default().extend(functions);
     }
 
-    pub(crate) fn inferred(&mut self) -> &mut Inferred {
-        &mut self.analyses.inferred
+    /// This run's assumptions of one kind, which start as the default.
+    pub(crate) fn assumptions<A: Assumptions + Default>(&mut self) -> &mut A {
+        let all = &mut self.analyses.assumptions;
+        if !all.iter().any(|known| <dyn Any>::is::<A>(&**known)) {
+            all.push(Box::new(A::default()));
+        }
+        all.iter_mut().find_map(|known| <dyn Any>::downcast_mut(&mut **known)).expect("it was just added")
     }
 }
 

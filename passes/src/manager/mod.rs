@@ -11,6 +11,7 @@ mod pipeline;
 mod registry;
 mod run;
 
+pub(crate) use context::Assumptions;
 pub use context::{Context, ModuleContext, Settings};
 pub use listener::{Listener, PassRun, Round, Skip, Unit};
 pub use options::{OptionValue, PassOption};

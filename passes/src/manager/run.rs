@@ -81,7 +81,7 @@ impl Pipeline {
             unsettled: Vec::new(),
         };
         let result = runner.steps(&self.steps, Unit::Module);
-        runner.analyses.inferred.distrust(runner.module);
+        runner.analyses.assumptions.iter_mut().for_each(|assumed| assumed.distrust(runner.module));
         let report = Report { changed: runner.history.now != History::START, unsettled: runner.unsettled };
         listeners.iter_mut().rev().for_each(|listener| listener.pipeline_end(module));
         result.map(|()| report)
@@ -274,7 +274,7 @@ impl Runner<'_, '_, '_> {
                 history.changed = self.history.now;
             }
         }
-        self.analyses.inferred.recheck(self.module, changed);
+        self.analyses.assumptions.iter_mut().for_each(|assumed| assumed.recheck(self.module, changed));
         self.calls_changed |= !preserved.contains(Preserved::CALL_GRAPH);
         self.drop_stale_call_graph();
     }
