@@ -1,5 +1,7 @@
 //! Instructions as words.
 
+use smallvec::SmallVec;
+
 use crate::ReadError;
 use crate::grammar::{Op, ResultForm};
 
@@ -63,12 +65,13 @@ pub fn instructions(words: &[u32], mut at: usize) -> impl Iterator<Item = Result
     })
 }
 
-/// The string that opens `words`, and the words after it. Bytes that are not UTF-8 become U+FFFD.
-pub fn split_string(words: &[u32]) -> Option<(String, &[u32])> {
+/// The bytes of the string that opens `words`, and the words after it.
+pub fn split_string(words: &[u32]) -> Option<(SmallVec<[u8; 64]>, &[u32])> {
     let (text, rest) = words.split_at(words.iter().position(|word| word.to_le_bytes().contains(&0))? + 1);
-    let mut bytes = Vec::with_capacity(4 * text.len());
-    bytes.extend(text.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0));
-    Some((String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()), rest))
+    let mut bytes = SmallVec::from_elem(0, 4 * text.len());
+    bytes.as_chunks_mut().0.iter_mut().zip(text).for_each(|(four, word)| *four = word.to_le_bytes());
+    bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);
+    Some((bytes, rest))
 }
 
 /// The words of a string, its terminator included.

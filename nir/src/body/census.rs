@@ -1,19 +1,37 @@
-//! Counts the instructions of each op, so that a pass with nothing to do need not look.
+//! Counts the instructions of each op and lists the locals, so that a pass need not look for them.
 
 use super::Body;
-use crate::{AluOp, Deref, FuncId, Intrinsic, Op};
+use crate::{AluOp, Deref, FuncId, InstId, Intrinsic, Op};
 
 const FIRST_ALU: usize = 8;
 
 #[derive(Clone, Debug)]
-pub(super) struct Census([u32; FIRST_ALU + AluOp::ALL.len()]);
+pub(super) struct Census {
+    counts: [u32; FIRST_ALU + AluOp::ALL.len()],
+    /// Every instruction that is a local or was one, in ascending order.
+    pub locals: Vec<InstId>,
+}
 
 impl Census {
-    pub const EMPTY: Self = Self([0; _]);
+    pub const EMPTY: Self = Self { counts: [0; _], locals: Vec::new() };
 
     #[inline]
-    pub fn of(&mut self, op: Op) -> &mut u32 {
-        &mut self.0[slot(op)]
+    pub fn add(&mut self, inst: InstId, op: Op) {
+        self.counts[slot(op)] += 1;
+        if op == Op::Deref(Deref::Local) {
+            self.add_local(inst);
+        }
+    }
+
+    fn add_local(&mut self, inst: InstId) {
+        if let Err(at) = self.locals.binary_search(&inst) {
+            self.locals.insert(at, inst);
+        }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, op: Op) {
+        self.counts[slot(op)] -= 1;
     }
 }
 
@@ -39,7 +57,13 @@ impl Body {
     /// op for all of those, and any other intrinsic for all the others.
     #[inline]
     pub fn may_have(&self, op: impl Into<Op>) -> bool {
-        self.census.0[slot(op.into())] > 0
+        self.census.counts[slot(op.into())] > 0
+    }
+
+    /// Every local, in an order that depends on the history of edits. Quicker than a walk.
+    pub fn locals(&self) -> impl Iterator<Item = InstId> {
+        let is_local = |&inst: &InstId| self.contains(inst) && self[inst].op == Op::Deref(Deref::Local);
+        self.census.locals.iter().copied().filter(is_local)
     }
 
     /// Whether it calls any function, in constant time.

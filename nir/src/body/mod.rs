@@ -259,8 +259,8 @@ impl Body {
     /// Changes what an instruction does, keeping its sources. Jumps change by [`Self::set_jump`].
     pub fn set_data(&mut self, inst: InstId, data: InstData) {
         debug_assert!(!matches!(data.op, Op::Jump(_)) && !matches!(self[inst].op, Op::Jump(_)));
-        *self.census.of(std::mem::replace(&mut self.insts[inst].data, data).op) -= 1;
-        *self.census.of(data.op) += 1;
+        self.census.remove(std::mem::replace(&mut self.insts[inst].data, data).op);
+        self.census.add(inst, data.op);
         self.note_edit(inst);
     }
 
@@ -310,9 +310,10 @@ impl Body {
 
     #[inline]
     fn add_detached(&mut self, data: InstData) -> InstId {
-        *self.census.of(data.op) += 1;
-        let (block, srcs) = (self.entry, SrcRange::default());
-        self.insts.push(Inst { data, block, previous: None, next: None, srcs, first_use: None, edited: self.revision })
+        let (block, srcs, edited) = (self.entry, SrcRange::default(), self.revision);
+        let inst = self.insts.push(Inst { data, block, previous: None, next: None, srcs, first_use: None, edited });
+        self.census.add(inst, data.op);
+        inst
     }
 
     #[inline]
@@ -344,7 +345,7 @@ impl Body {
         if self.is_used(inst) {
             self.replace_uses(inst, Value::Undef(data.ty));
         }
-        *self.census.of(data.op) -= 1;
+        self.census.remove(data.op);
         self.insts.remove(inst);
     }
 }

@@ -46,6 +46,8 @@ impl Body {
             new_inst(&mut link.user);
         }
         self.notes = self.notes.iter().filter_map(|(old, &note)| Some((*insts.get(old)?, note))).collect();
+        self.census.locals = self.census.locals.iter().filter_map(|&old| insts.get(old).copied()).collect();
+        self.census.locals.sort_unstable();
         self.entry = blocks[self.entry];
         self.order.take();
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{BlockId, Body, Construct, ConstructId};
 use crate::{InstData, InstId, Jump, List, Note, Op, Src, Symbol, Value};
@@ -54,7 +54,10 @@ pub struct Pasted {
 impl Template {
     /// Captures a block and the rest of its region.
     pub fn new(body: &Body, first: BlockId) -> Self {
-        let mut template = Self::default();
+        let size = if first == body.entry() { body.inst_count() } else { 0 };
+        let slots = FxHashMap::with_capacity_and_hasher(size, FxBuildHasher);
+        let mut template =
+            Self { steps: Vec::with_capacity(size + size / 4), srcs: Vec::with_capacity(2 * size), slots };
         let mut inner = rustc_hash::FxHashSet::default();
         let is_input = |inst: InstId| matches!(body[inst].op, Op::Phi | Op::Param);
         body.insts(first).take_while(|&inst| is_input(inst)).for_each(|input| template.define(input));

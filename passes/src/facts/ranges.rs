@@ -69,6 +69,7 @@ impl Walk<'_> {
         self.body.type_of(self.module, value).scalar().filter(|scalar| scalar.is_int())
     }
 
+    #[inline(always)]
     fn range(&self, value: Value) -> Option<Range> {
         let bits = self.integer(value)?.bits();
         Some(match self.module.bits(value) {
@@ -86,6 +87,7 @@ impl Walk<'_> {
         Some(self.range(a)?.relation(self.range(b)?) & tested(a, b) & tested(b, a).swapped())
     }
 
+    #[inline(always)]
     fn alu(&self, value: Value) -> Option<(AluOp, Values)> {
         plain_alu(self.body, value)
     }

@@ -12,7 +12,7 @@ use crate::{Context, Outcome, PassResult};
 /// Replaces each instruction that depends on its sources alone with an equal one that dominates it.
 pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
     let dominance = cx.dominance(body);
-    let mut seen = Seen { by_source: body.inst_table(), others: HashTable::new() };
+    let mut seen = Seen { by_source: body.inst_table(), others: HashTable::with_capacity(body.inst_count() / 4) };
     let mut outcome = Outcome::Unchanged;
     for &block in dominance.preorder() {
         let mut next = Some(body.first_inst(block));
@@ -25,7 +25,7 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
             // Other lanes may take part in another block, and a phi means something only in its own.
             let home = (effects.has(Traits::CROSS_LANE) || op == Op::Phi).then_some(block);
             let is_equal = |other| are_equal(body, inst, other) && home.is_none_or(|home| home == body.block_of(other));
-            let earlier = seen.find_or_add(body, (hash(body, inst, home), inst), is_equal);
+            let earlier = seen.find_or_add(body, inst, home, is_equal);
             if *earlier != inst && dominance.dominates(body.block_of(*earlier), block) {
                 body.replace(inst, (*earlier).into());
                 outcome |= removal(op);
@@ -38,25 +38,29 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
     Ok(outcome)
 }
 
-type Hashed = (u32, InstId);
-
 /// One instruction of each kind. Most are the first to read their newest source, and are kept under that,
-/// which spares the cache a large hash table.
+/// which spares them the hashing.
 struct Seen {
-    by_source: IdMap<InstId, Hashed>,
-    others: HashTable<Hashed>,
+    by_source: IdMap<InstId, InstId>,
+    others: HashTable<(u32, InstId)>,
 }
 
 impl Seen {
-    fn find_or_add(&mut self, body: &Body, new: Hashed, is_equal: impl Fn(InstId) -> bool) -> &mut InstId {
-        let matches = |&(hash, other): &Hashed| hash == new.0 && (other == new.1 || is_equal(other));
-        let source = body.srcs(new.1).iter().filter_map(|src| src.value.inst()).max();
-        let first = source.map(|source| self.by_source.get_or_insert_with(source, || new));
-        let spread = |&(hash, _): &Hashed| FxBuildHasher.hash_one(hash);
-        match first.filter(|first| matches(first)) {
-            Some(first) => &mut first.1,
-            None => &mut self.others.entry(spread(&new), matches, spread).or_insert(new).into_mut().1,
-        }
+    fn find_or_add(
+        &mut self,
+        body: &Body,
+        inst: InstId,
+        home: Option<BlockId>,
+        is_equal: impl Fn(InstId) -> bool,
+    ) -> &mut InstId {
+        let source = body.srcs(inst).iter().filter_map(|src| src.value.inst()).max();
+        let first = source.map(|source| self.by_source.get_or_insert_with(source, || inst));
+        first.filter(|first| **first == inst || is_equal(**first)).unwrap_or_else(|| {
+            let new = (hash(body, inst, home), inst);
+            let spread = |&(hash, _): &(u32, _)| FxBuildHasher.hash_one(hash);
+            let matches = |&(hash, other): &_| hash == new.0 && is_equal(other);
+            &mut self.others.entry(spread(&new), matches, spread).or_insert(new).into_mut().1
+        })
     }
 }
 

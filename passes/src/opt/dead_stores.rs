@@ -2,8 +2,8 @@
 
 use nir::{Access, BlockId, Body, Deref, InstId, Intrinsic, Memory, Module, Op, Traits, Value};
 
+use crate::util::SHAPE;
 use crate::util::place::{Footprint, Place};
-use crate::util::{SHAPE, locals};
 use crate::{Context, Outcome, PassResult};
 
 /// How many later stores are kept in mind.
@@ -11,11 +11,12 @@ const MAX_STORES: usize = 32;
 
 /// A store is dead if its value is undefined, if its block overwrites it unread, or if its local is never read.
 pub fn dead_stores(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut dead = Vec::new();
+    let (mut dead, mut later) = (Vec::new(), Vec::new());
     for block in body.blocks() {
-        overwritten(body, cx.module, block, &mut dead);
+        later.clear();
+        overwritten(body, cx.module, block, &mut later, &mut dead);
     }
-    for local in locals(body) {
+    for local in body.locals() {
         dead.extend(stores_if_unread(body, cx.module, local).unwrap_or_default());
     }
     for &store in &dead {
@@ -26,8 +27,7 @@ pub fn dead_stores(body: &mut Body, cx: &mut Context) -> PassResult {
     Ok(Outcome::changed_if(!dead.is_empty(), SHAPE))
 }
 
-fn overwritten(body: &Body, module: &Module, block: BlockId, dead: &mut Vec<InstId>) {
-    let mut later: Vec<Place> = Vec::new();
+fn overwritten(body: &Body, module: &Module, block: BlockId, later: &mut Vec<Place>, dead: &mut Vec<InstId>) {
     for inst in body.insts_backwards(block).skip(1) {
         if body[inst].op == Op::Intrinsic(Intrinsic::Store) {
             let Some(place) = Place::of_plain_access(body, module, inst) else {

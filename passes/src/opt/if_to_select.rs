@@ -17,7 +17,7 @@ pub fn if_to_select(body: &mut Body, cx: &mut Context) -> PassResult {
     let nesting = cx.nesting(body);
     let mut branches = body.all_constructs();
     branches.retain(|&id| body[id].kind == ConstructKind::If && !cx.module[body[id].attrs].has(Known::DontFlatten));
-    branches.sort_unstable_by_key(|&branch| nesting.position(body[branch].merge));
+    branches.sort_by_cached_key(|&branch| nesting.position(body[branch].merge));
     for branch in branches {
         let limit = if cx.module[body[branch].attrs].has(Known::Flatten) { usize::MAX } else { limit };
         changed |=

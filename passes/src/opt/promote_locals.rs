@@ -4,12 +4,12 @@ use nir::{Access, AluOp, Body, Deref, Dominance, InstId, Intrinsic, Module, Op, 
 use smallvec::SmallVec;
 
 use crate::util::promote::promote;
-use crate::util::{SHAPE, Values, emit, emit_store, locals, operands, part_type, pointee};
+use crate::util::{SHAPE, Values, emit, emit_store, operands, part_type, pointee};
 use crate::{Context, Outcome, PassResult};
 
 /// Turns each local whose address goes nowhere but to loads and stores into SSA values.
 pub fn promote_locals(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut locals: Vec<InstId> = locals(body).collect();
+    let mut locals: Vec<InstId> = body.locals().collect();
     let (dominance, joins_handles) = (cx.dominance(body), cx.flag("handles"));
     let mut parts = Vec::new();
     locals.retain(|&local| {

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use nir::{AluOp, Body, InstId, Module, Op, Value};
+use nir::{AluOp, Body, InstId, Module, Op, Src, Value};
 use rustc_hash::FxBuildHasher;
 
 use super::rule::{MAX_ARGS, Rule, Term, TermId};
@@ -64,25 +64,37 @@ impl Outline {
     }
 
     pub fn of_inst(body: &Body, module: &Module, inst: InstId) -> Self {
-        let (mut outline, mut hashes) = (Self::EMPTY, 0u64);
-        let mut add = |level: usize, value: Value| {
-            let hash = 1 << (FxBuildHasher.hash_one(value) % u64::from(u64::BITS));
-            outline.0[0] |= if hashes & hash == 0 { 0 } else { REPEATED };
-            hashes |= hash;
-            match value {
-                Value::Inst(inst) if let Op::Alu(op) = body[inst].op => {
-                    outline.0[level] |= op_bit(op);
-                    return body.srcs(inst);
-                }
-                Value::Const(_) => outline.0[level] |= constant_bits(module, value),
-                _ => {}
-            }
-            &[]
-        };
+        let (mut outline, mut met) = (Self::EMPTY, 0);
         for operand in body.srcs(inst).iter().take(MAX_ARGS) {
-            add(0, operand.value).iter().take(MAX_ARGS).for_each(|inner| _ = add(1, inner.value));
+            for inner in outline.add_value(body, module, operand.value, 0, &mut met).iter().take(MAX_ARGS) {
+                outline.add_value(body, module, inner.value, 1, &mut met);
+            }
         }
         outline
+    }
+
+    /// `met` has a bit for the hash of each value so far. Gives the value's own operands, if it is arithmetic.
+    #[inline(always)]
+    fn add_value<'a>(
+        &mut self,
+        body: &'a Body,
+        module: &Module,
+        value: Value,
+        level: usize,
+        met: &mut u64,
+    ) -> &'a [Src] {
+        let hash = 1 << (FxBuildHasher.hash_one(value) % u64::from(u64::BITS));
+        self.0[0] |= if *met & hash == 0 { 0 } else { REPEATED };
+        *met |= hash;
+        match value {
+            Value::Inst(inst) if let Op::Alu(op) = body[inst].op => {
+                self.0[level] |= op_bit(op);
+                return body.srcs(inst);
+            }
+            Value::Const(_) => self.0[level] |= constant_bits(module, value),
+            _ => {}
+        }
+        &[]
     }
 }
 

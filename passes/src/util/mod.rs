@@ -83,13 +83,6 @@ pub fn is_local(body: &Body, inst: InstId) -> bool {
     body[inst].op == Op::Deref(Deref::Local)
 }
 
-/// Every local, in no particular order.
-pub fn locals(body: &Body) -> impl Iterator<Item = InstId> {
-    body.unordered_insts()
-        .take(if body.may_have(Deref::Local) { usize::MAX } else { 0 })
-        .filter(|&inst| is_local(body, inst))
-}
-
 /// What a pointer type points to; void for any other type.
 pub fn pointee(module: &Module, ty: TypeId) -> TypeId {
     module.as_pointer(ty).map_or(TypeId::VOID, |pointer| pointer.pointee)

@@ -27,28 +27,30 @@ pub struct Rewriter<'a> {
 /// Offers a peephole every instruction in program order, and again whatever it makes or changes.
 /// It rewrites [`Rewriter::inst`] and gives `Some`, or changes nothing and gives `None`.
 pub fn rewrite_all(body: &mut Body, cx: &mut Context, peephole: impl FnMut(&mut Rewriter) -> Option<()>) -> PassResult {
-    walk(body, cx, peephole, <[InstId]>::reverse)
+    walk(body, cx, body.all_insts(), peephole, <[InstId]>::reverse)
 }
 
-/// As [`rewrite_all`], from the last instruction to the first.
+/// As [`rewrite_all`], from the last to the first of some instructions that are in program order.
 pub fn rewrite_backwards(
     body: &mut Body,
     cx: &mut Context,
+    insts: Vec<InstId>,
     peephole: impl FnMut(&mut Rewriter) -> Option<()>,
 ) -> PassResult {
-    walk(body, cx, peephole, |_| ())
+    walk(body, cx, insts, peephole, |_| ())
 }
 
 /// `stack` puts instructions that are in program order so that the next to visit is last.
 fn walk(
     body: &mut Body,
     cx: &mut Context,
+    mut pending: Vec<InstId>,
     mut peephole: impl FnMut(&mut Rewriter) -> Option<()>,
     stack: fn(&mut [InstId]),
 ) -> PassResult {
-    let mut pending = body.all_insts();
     stack(&mut pending);
-    let (inst, settings, floats) = (pending[0], cx.settings, OnceCell::new());
+    let Some(&inst) = pending.first() else { return Ok(Outcome::Unchanged) };
+    let (settings, floats) = (cx.settings, OnceCell::new());
     let dominance = &cx.dominance(body);
     let mut rw = Rewriter {
         body,

@@ -33,14 +33,17 @@ struct Site {
     phi: Option<InstId>,
 }
 
+/// Most variables are set in few blocks.
+type Few<T> = SmallVec<[T; 8]>;
+
 /// One variable on its way into SSA form.
 pub struct Variable<'a> {
     frontiers: &'a Frontiers<'a>,
     phi: InstData,
-    sites: Vec<Site>,
+    sites: Few<Site>,
     /// From this block number on, this site is the nearest that dominates.
-    spans: Vec<(u32, Option<usize>)>,
-    phis: Vec<InstId>,
+    spans: Few<(u32, Option<u32>)>,
+    phis: Few<InstId>,
 }
 
 impl<'a> Frontiers<'a> {
@@ -68,7 +71,7 @@ impl<'a> Frontiers<'a> {
     /// A variable that has these values at the ends of these blocks, and whose phis look like `phi`.
     pub fn variable(&mut self, phi: InstData, definitions: &[(BlockId, Value)]) -> Variable<'_> {
         self.generation += 1;
-        let mut sites = Vec::with_capacity(2 * definitions.len());
+        let mut sites = Few::with_capacity(2 * definitions.len());
         for &(block, value) in definitions {
             if let Some(&number) = self.numbers.get(block) {
                 self.site(&mut sites, number).at_end = Some(value);
@@ -82,10 +85,10 @@ impl<'a> Frontiers<'a> {
             next += 1;
         }
         sites.sort_unstable_by_key(|site| site.block);
-        Variable { spans: self.spans(&sites), frontiers: self, phi, sites, phis: Vec::new() }
+        Variable { spans: self.spans(&sites), frontiers: self, phi, sites, phis: Few::new() }
     }
 
-    fn site<'s>(&mut self, sites: &'s mut Vec<Site>, block: u32) -> &'s mut Site {
+    fn site<'s>(&mut self, sites: &'s mut Few<Site>, block: u32) -> &'s mut Site {
         let (generation, at) = &mut self.nodes[block as usize].site;
         if *generation != self.generation {
             (*generation, *at) = (self.generation, sites.len());
@@ -94,12 +97,12 @@ impl<'a> Frontiers<'a> {
         &mut sites[*at]
     }
 
-    fn spans(&self, sites: &[Site]) -> Vec<(u32, Option<usize>)> {
-        let (mut spans, mut open) = (vec![(0, None)], Vec::new());
-        let end = |site: usize| self.nodes[sites[site].block as usize].end;
-        for at in 0..=sites.len() {
-            let start = sites.get(at).map_or(u32::MAX, |site| site.block);
-            while let Some(closed) = open.pop_if(|&mut site| end(site) <= start) {
+    fn spans(&self, sites: &[Site]) -> Few<(u32, Option<u32>)> {
+        let (mut spans, mut open) = (Few::from_elem((0, None), 1), Few::new());
+        let end = |site: u32| self.nodes[sites[site as usize].block as usize].end;
+        for (start, at) in sites.iter().map(|site| site.block).chain([u32::MAX]).zip(0..) {
+            while let Some(closed) = open.last().copied().filter(|&site| end(site) <= start) {
+                open.pop();
                 spans.push((end(closed), open.last().copied()));
             }
             open.push(at);
@@ -121,7 +124,7 @@ impl Variable<'_> {
     }
 
     /// Gives the phis their sources, and lists them.
-    pub fn finish(mut self, body: &mut Body) -> Vec<InstId> {
+    pub fn finish(mut self, body: &mut Body) -> Few<InstId> {
         let mut next = 0;
         while let Some(&phi) = self.phis.get(next) {
             let block = body.block_of(phi);
@@ -137,7 +140,7 @@ impl Variable<'_> {
     }
 
     fn nearest(&self, block: u32) -> Option<usize> {
-        self.spans[self.spans.partition_point(|&(start, _)| start <= block) - 1].1
+        self.spans[self.spans.partition_point(|&(start, _)| start <= block) - 1].1.map(|site| site as usize)
     }
 
     fn at_end(&mut self, body: &mut Body, block: u32) -> Value {

@@ -1,7 +1,6 @@
 //! Counts a loop's trips by running the part of it that depends on constants alone.
 
 use nir::{AttrsId, Body, ConstructId, ConstructKind, Flags, InstId, Jump, Lanes, Module, Nesting, Op, Props, Value};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// The most instructions that a loop's counters and tests may take.
@@ -45,8 +44,8 @@ impl Trips {
         tests.filter(always_runs).find_map(|(branch, leaves_on)| {
             let condition = body.selector(branch)?;
             let counting = Counting::new(body, condition, |phi| body.block_of(phi) == head, back)?;
-            let insts = || body.blocks_in(id).flat_map(|block| body.insts(block));
-            let stays = |&inst: &InstId| match body[inst].op {
+            let known = counting.start(body, module, entry)?;
+            let stays = |inst: InstId| match body[inst].op {
                 Op::Jump(Jump::Enter(inner)) => inner != branch,
                 Op::Jump(jump) => {
                     !matches!(jump, Jump::Continue(_) | Jump::Repeat(_))
@@ -56,11 +55,15 @@ impl Trips {
                 _ => !counting.insts.contains(&inst),
             };
             let weight = |inst: InstId| if matches!(body[inst].op, Op::Jump(_)) { 2 } else { 1 };
-            let (copy_size, room) = (insts().filter(stays).map(weight).sum(), max_size.max(insts().count() + OVERHEAD));
+            let (mut copy_size, mut own_size) = (0, OVERHEAD);
+            for inst in body.blocks_in(id).flat_map(|block| body.insts(block)) {
+                copy_size += if stays(inst) { weight(inst) } else { 0 };
+                own_size += 1;
+            }
             // A loop that is tested at its bottom runs once before it first repeats.
             let first = usize::from(nesting.parent(body.header(branch)) == Some((id, 1)));
-            let max = max.min(room.checked_div(copy_size).unwrap_or(usize::MAX).checked_sub(first)?);
-            let repeats = counting.run(body, module, (entry, back), (condition, leaves_on), max)?;
+            let max = max.min(max_size.max(own_size).checked_div(copy_size).unwrap_or(usize::MAX).checked_sub(first)?);
+            let repeats = counting.run(body, module, (known, back), (condition, leaves_on), max)?;
             Some(Self { repeats, unrolled_size: copy_size * (repeats + first) })
         })
     }
@@ -78,7 +81,8 @@ struct Counting {
     insts: SmallVec<[InstId; 8]>,
 }
 
-type Known = FxHashMap<InstId, Lanes>;
+/// The values of one trip, which are few.
+type Known = Vec<(InstId, Lanes)>;
 
 impl Counting {
     fn new(body: &Body, test: Value, is_counter: impl Fn(InstId) -> bool, back: usize) -> Option<Self> {
@@ -96,24 +100,33 @@ impl Counting {
         Some(Self { insts })
     }
 
+    fn counters(&self, body: &Body) -> impl Iterator<Item = InstId> {
+        self.insts.iter().copied().filter(|&inst| body[inst].op == Op::Phi)
+    }
+
+    /// The counters on the edge that enters the loop, if they are constant.
+    fn start(&self, body: &Body, module: &Module, entry: usize) -> Option<Known> {
+        self.counters(body).map(|phi| Some((phi, module.lanes(body.srcs(phi)[entry].value)?))).collect()
+    }
+
     fn run(
         &self,
         body: &Body,
         module: &Module,
-        (entry, back): (usize, usize),
+        (mut known, back): (Known, usize),
         (test, leaves_on): (Value, bool),
         max: usize,
     ) -> Option<usize> {
-        let counters = || self.insts.iter().copied().filter(|&inst| body[inst].op == Op::Phi);
-        let mut known: Known =
-            counters().map(|phi| Some((phi, module.lanes(body.srcs(phi)[entry].value)?))).collect::<Option<_>>()?;
+        let mut next = Known::new();
         for repeats in 0..=max {
             if (evaluate(body, module, &mut known, test)?.get(0)? != 0) == leaves_on {
                 return Some(repeats);
             }
-            let next =
-                counters().map(|phi| Some((phi, evaluate(body, module, &mut known, body.srcs(phi)[back].value)?)));
-            known = next.collect::<Option<_>>()?;
+            for phi in self.counters(body) {
+                next.push((phi, evaluate(body, module, &mut known, body.srcs(phi)[back].value)?));
+            }
+            known.clear();
+            known.append(&mut next);
         }
         None
     }
@@ -121,7 +134,7 @@ impl Counting {
 
 fn evaluate(body: &Body, module: &Module, known: &mut Known, value: Value) -> Option<Lanes> {
     let Some(inst) = value.inst() else { return module.lanes(value) };
-    if let Some(&lanes) = known.get(&inst) {
+    if let Some(&(_, lanes)) = known.iter().find(|(other, _)| *other == inst) {
         return Some(lanes);
     }
     let (data, srcs) = (body[inst], body.srcs(inst));
@@ -132,6 +145,6 @@ fn evaluate(body: &Body, module: &Module, known: &mut Known, value: Value) -> Op
     let is_exact = |at| result.float(at).is_some_and(|value| (value * 256.0).fract() == 0.0 && value.abs() < 1024.0);
     let is_float = result.shape().scalar().is_float();
     let is_trusted = !is_float || (result.shape().scalar().bits() > 16 && (0..result.shape().lanes()).all(is_exact));
-    (is_trusted && data.attrs == AttrsId::NONE && !data.flags.contains(Flags::SAT))
-        .then(|| *known.entry(inst).or_insert(result))
+    known.push((inst, result));
+    (is_trusted && data.attrs == AttrsId::NONE && !data.flags.contains(Flags::SAT)).then_some(result)
 }

@@ -16,9 +16,17 @@ use packs::Plan;
 type Positions = IdMap<InstId, u32>;
 
 pub fn vectorize(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut positions = body.inst_table();
-    positions.extend(body.blocks().flat_map(|block| body.insts(block)).zip(0..));
-    rewrite_backwards(body, cx, |rw| match rw.data().op {
+    let (mut positions, mut starts, mut position) = (body.inst_table(), Vec::new(), 0);
+    for block in body.blocks() {
+        for inst in body.insts(block) {
+            positions.insert(inst, position);
+            position += 1;
+            if matches!(body[inst].op, Op::Alu(AluOp::Construct | AluOp::Fadd)) {
+                starts.push(inst);
+            }
+        }
+    }
+    rewrite_backwards(body, cx, starts, |rw| match rw.data().op {
         Op::Alu(AluOp::Construct) if rw.data().ty.column().is_some() => lanes_of_construct(rw, &mut positions),
         Op::Alu(AluOp::Construct) => products::matrix(rw),
         Op::Alu(AluOp::Fadd) => products::sum(rw, &mut positions),
