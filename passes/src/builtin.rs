@@ -83,7 +83,7 @@ const PASSES: &[Pass] = &[
     Pass::function("isolate-phis", "Makes each phi read parallel copies, so that it can share a register with them.", lower::isolate_phis).idempotent(),
 ];
 
-/// The cheap passes that feed each other.
+/// The cheap passes that make code smaller.
 macro_rules! clean_up {
     () => {
         "split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,\
@@ -91,18 +91,17 @@ macro_rules! clean_up {
     };
 }
 
-/// Code is cleaned up before `inline` and `unroll` copy it, and the copies before the costlier passes see them.
+/// Code is cleaned up before `inline` and `unroll` copy it. The inner group holds the passes that feed each other;
+/// those after it seldom change anything, and so mostly run once.
 macro_rules! optimize {
     () => {
         concat!(
             "dead-functions,split-aggregates,promote-locals,dce,expand-modifiers,load-textures,",
             clean_up!(),
-            "inline,dead-functions,private-to-local,infer-effects,",
+            "inline,dead-functions,private-to-local,infer-effects,fixpoint(fixpoint(",
             clean_up!(),
-            "fixpoint(unroll,",
-            clean_up!(),
-            "split-phis,forward-loads,dead-stores,dce,propagate-conditions,propagate-ranges,propagate-constants,\
-             simplify-uniform,forward-copies,combine-accesses,dead-lanes,max=64),\
+            "split-phis,forward-loads,combine-accesses,dce,propagate-conditions,unroll),\
+             dead-stores,propagate-ranges,dead-lanes,propagate-constants,simplify-uniform,forward-copies),\
              hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
         )
     };
