@@ -183,6 +183,12 @@ fn constants_that_share_their_elements_print_once() {
 }
 
 #[test]
+fn a_struct_s_attribute_may_hold_a_constant_of_an_earlier_struct() {
+    let module = nir::text::parse("struct $A { x: u32 }\nstruct $B [initial=$A(1)] { y: u32 }", "structs.nir").unwrap();
+    assert!(printed(&module).contains("[initial=$A(1)]"));
+}
+
+#[test]
 fn a_type_that_would_take_forever_to_print_is_not_valid() {
     let mut module = nir::Module::new();
     let (name, mut ty) = (module.symbol("Pair"), TypeId::U32);

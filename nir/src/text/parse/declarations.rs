@@ -77,12 +77,11 @@ impl<'s> Parser<'s> {
 
     /// Defines each struct after those that it holds by value.
     fn structs(&mut self, structs: &[(Name<'s>, StructId, usize)]) -> Parsed<()> {
-        let mut unvisited = Vec::new();
-        for &(_, _, at) in structs {
-            unvisited.push(Some(self.finish(at, Self::struct_parts)?));
-        }
+        let mut unvisited: Vec<_> = structs.iter().map(|&(_, _, at)| Some(at)).collect();
         for root in 0..structs.len() {
-            let mut path = Vec::from_iter(unvisited[root].take().map(|parts| (root, parts, 0)));
+            // It is read only now, since its attributes may hold a constant of an earlier struct.
+            let Some(at) = unvisited[root].take() else { continue };
+            let mut path = vec![(root, self.finish(at, Self::struct_parts)?, 0)];
             while let Some((index, (members, attrs), next)) = path.pop() {
                 let (name, id, _) = structs[index];
                 let Some(member) = members.get(next) else {
@@ -93,7 +92,8 @@ impl<'s> Parser<'s> {
                 path.push((index, (members, attrs), next + 1));
                 if let Some(held) = held {
                     let cycle = || name.span.fault(format!("`{}` holds itself; use a pointer", name.text));
-                    path.push((held.index(), unvisited[held.index()].take().ok_or_else(cycle)?, 0));
+                    let at = unvisited[held.index()].take().ok_or_else(cycle)?;
+                    path.push((held.index(), self.finish(at, Self::struct_parts)?, 0));
                 }
             }
         }
