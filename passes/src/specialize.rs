@@ -179,7 +179,7 @@ fn evaluate(module: &mut Module, spec: SpecId, frozen: &[Option<ConstId>]) -> Op
         }
         _ if srcs.iter().any(|src| src.plain().is_none()) => None,
         _ if op == AluOp::Construct => Some(module.composite(data.ty, &values)),
-        _ => crate::opt::fold_aggregate(module, op, data.ty, &values),
+        _ => crate::opt::peephole::fold_aggregate(module, op, data.ty, &values),
     }
 }
 

@@ -10,7 +10,7 @@ use nir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::opt::simplify_phis;
+use crate::opt::peephole::simplify_phis;
 use crate::util::demote::Demoted;
 use crate::util::exits::{funnel, remove_unreachable, wrap_in_scope};
 use crate::util::{emit, emit_store};

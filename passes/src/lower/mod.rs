@@ -1,23 +1,12 @@
 //! Passes that take out of the IR what a target cannot say.
 
-mod expand_modifiers;
-mod expand_ops;
-mod fold_modifiers;
-mod fuse_multiply_add;
-mod isolate_phis;
-mod legalize_exits;
-mod load_textures;
-mod scalarize;
-mod timestamps;
-mod uniforms;
-
-pub use expand_modifiers::expand_modifiers;
-pub use expand_ops::expand_ops;
-pub use fold_modifiers::fold_modifiers;
-pub use fuse_multiply_add::fuse_multiply_add;
-pub use isolate_phis::isolate_phis;
-pub use legalize_exits::legalize_exits;
-pub use load_textures::load_textures;
-pub use scalarize::scalarize;
-pub use timestamps::lower_timestamps;
-pub use uniforms::lower_uniforms;
+pub mod expand_modifiers;
+pub mod expand_ops;
+pub mod fold_modifiers;
+pub mod fuse_multiply_add;
+pub mod isolate_phis;
+pub mod legalize_exits;
+pub mod load_textures;
+pub mod scalarize;
+pub mod timestamps;
+pub mod uniforms;

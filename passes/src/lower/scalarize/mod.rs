@@ -9,7 +9,7 @@ mod bits;
 use nir::{AluOp, Body, Deref, Flags, Index, InstData, InstId, Intrinsic, Module, Op, Size, Type, TypeId, Value};
 use rustc_hash::FxHashMap;
 
-use super::expand_modifiers;
+use super::expand_modifiers::expand_modifiers;
 use crate::util::scalars::Scalars;
 use crate::util::{SHAPE, operands, plain_srcs, pointee};
 use crate::{Context, Outcome, PassError, PassResult};
