@@ -84,7 +84,7 @@ pub enum Jump {
 bitflags! {
     /// Flags on an instruction. The text format writes them after the op: `fmul.sat.exact`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u16 {
+    pub struct Flags: u32 {
         /// Clamps a float ALU result to 0..=1, NaN to 0.
         const SAT = 1;
         /// Forbids rewrites of an ALU instruction that could change any bit of its result.

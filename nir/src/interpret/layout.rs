@@ -1,4 +1,6 @@
 //! Where each part of a type lies in memory: as its attributes say, and else packed.
+//!
+//! It shares no code with the layout that lowering uses, so that running a shader checks that one.
 
 use rustc_hash::FxHashMap;
 

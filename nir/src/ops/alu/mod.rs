@@ -17,7 +17,7 @@ use crate::{Lanes, Shape, TypeError, TypeId};
 bitflags! {
     /// The algebraic properties of an ALU op.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Props: u16 {
+    pub struct Props: u32 {
         /// Its first two sources may be swapped.
         const COMMUTATIVE = 1;
         /// It may be regrouped; on floats that is not exact.

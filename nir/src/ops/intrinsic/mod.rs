@@ -74,7 +74,7 @@ pub struct IntrinsicInfo {
     pub effects: Effects,
     /// Whether only lowering makes it, and front ends are not offered it.
     pub is_internal: bool,
-    /// Whether it gives what its first source is in some lane, and so gives a uniform source back.
+    /// Whether it gives the first source of some lane of the subgroup, and so gives a uniform source back.
     pub picks_a_lane: bool,
     pub(crate) uniformity: Uniformity,
 }
