@@ -31,7 +31,8 @@ impl Fingerprint {
         if let Some(body) = &header.body {
             hash_code(body, &mut whole);
             hash_control_flow(body, &mut control_flow);
-            body.calls().for_each(|(_, callee)| callee.hash(&mut calls));
+            // The graph does not depend on the order of calls.
+            body.calls().map(|(_, callee)| hash(callee)).fold(0, u64::wrapping_add).hash(&mut calls);
         }
         let control_flow = control_flow.finish();
         let liveness = header.body.as_deref().map_or(0, hash_liveness);
