@@ -83,27 +83,19 @@ const PASSES: &[Pass] = &[
     Pass::function("isolate-phis", "Makes each phi read parallel copies, so that it can share a register with them.", lower::isolate_phis::isolate_phis).idempotent(),
 ];
 
-/// The cheap passes that make code smaller.
-macro_rules! clean_up {
-    () => {
-        "split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,\
-         merge-branches,common-code,if-to-select,vectorize,"
-    };
-}
-
-/// Code is cleaned up before `inline` and `unroll` copy it. The inner group holds the passes that feed each other;
-/// those after it seldom change anything, and so mostly run once.
+/// Each function is cleaned up before `inline` copies it, by the passes that lose nothing when its arguments turn out
+/// to be constant. The inner group holds the passes that feed each other; those after it mostly run once.
 macro_rules! optimize {
     () => {
-        concat!(
-            "dead-functions,split-aggregates,promote-locals,dce,expand-modifiers,load-textures,",
-            clean_up!(),
-            "inline,dead-functions,private-to-local,infer-effects,fixpoint(fixpoint(",
-            clean_up!(),
-            "split-phis,forward-loads,combine-accesses,dce,propagate-conditions,unroll),\
-             dead-stores,propagate-ranges,dead-lanes,propagate-constants,simplify-uniform,forward-copies),\
-             hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
-        )
+        "dead-functions,split-aggregates,promote-locals,dce,expand-modifiers,load-textures,\
+         simplify,dead-control-flow,restructure,cse,if-to-select,\
+         inline,dead-functions,private-to-local,infer-effects,\
+         fixpoint(\
+           fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,merge-branches,\
+             common-code,if-to-select,split-phis,forward-loads,combine-accesses,dce,propagate-conditions,\
+             unroll,vectorize),\
+           dead-stores,propagate-ranges,dead-lanes,propagate-constants,simplify-uniform,forward-copies),\
+         hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
     };
 }
 
