@@ -12,8 +12,8 @@ pub(crate) mod sealed {
     }
 }
 
-/// A handle such as [`InstId`](crate::InstId) or [`TypeId`](crate::TypeId): a small number that is never used again
-/// for something else.
+/// A handle such as [`InstId`](crate::InstId) or [`TypeId`](crate::TypeId): a small number that is not used again
+/// for something else, short of [`Body::renumber`](crate::Body::renumber).
 pub trait Handle: Copy + sealed::Numbered {}
 
 /// A side table. It has room for every handle up to the largest that it holds, and lists them oldest first.
@@ -258,6 +258,11 @@ impl<K: Handle> IdSet<K> {
     #[inline]
     pub fn remove(&mut self, key: K) -> bool {
         self.0.remove(key).is_some()
+    }
+
+    /// How many handles it holds.
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     /// Whether it holds none.

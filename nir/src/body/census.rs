@@ -61,7 +61,7 @@ impl Body {
     }
 
     /// Every local, in an order that depends on the history of edits. Quicker than a walk.
-    pub fn locals(&self) -> impl Iterator<Item = InstId> {
+    pub fn unordered_locals(&self) -> impl Iterator<Item = InstId> {
         let is_local = |&inst: &InstId| self.contains(inst) && self[inst].op == Op::Deref(Deref::Local);
         self.census.locals.iter().copied().filter(is_local)
     }

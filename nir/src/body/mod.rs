@@ -83,6 +83,7 @@ impl Body {
     /// As [`Self::new`], with room for about this many instructions.
     pub fn with_capacity(params: &[TypeId], insts: usize) -> Self {
         let mut body = Self {
+            // The block that is added below.
             entry: BlockId::at(0),
             insts: IdMap::with_capacity(insts),
             blocks: IdMap::with_capacity(1 + insts / 16),
@@ -308,6 +309,7 @@ impl Body {
         block
     }
 
+    /// Its `block` means nothing until it is attached.
     #[inline]
     fn add_detached(&mut self, data: InstData) -> InstId {
         let (block, srcs, edited) = (self.entry, SrcRange::default(), self.revision);

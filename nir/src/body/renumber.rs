@@ -9,6 +9,7 @@ const MIN_REMOVED: usize = 1 << 15;
 
 impl Body {
     /// Whether so much has been removed that [`Self::renumber`] is worth its cost.
+    #[doc(hidden)]
     pub fn is_sparse(&self) -> bool {
         self.insts.handles() - self.insts.len() >= MIN_REMOVED.max(self.insts.len() / 2)
     }

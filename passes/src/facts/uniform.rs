@@ -40,7 +40,7 @@ fn on_uniform_value(body: &Body, module: &Module, inst: InstId) -> Option<Gives>
     // NaN is not equal to itself.
     let is_float = || body.src_type(module, body.srcs(inst)[0]).shape().is_none_or(|shape| shape.scalar().is_float());
     match intrinsic {
-        _ if intrinsic.info(module).picks_a_lane => Some(Gives::Operand),
+        _ if intrinsic.info(module).echoes_uniform_source => Some(Gives::Operand),
         SubgroupAllEqual if !is_float() => Some(Gives::True),
         SubgroupReduce if body[inst].index(module, Index::SCAN)? != Scan::Exclusive as u32 => {
             use ReduceOp::*;

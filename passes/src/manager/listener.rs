@@ -92,6 +92,8 @@ impl fmt::Display for Skip {
 }
 
 /// Watches a run. Listeners hear of a start in the order given, and of an end in the reverse order.
+///
+/// The handles of a body's instructions, blocks and constructs hold from the start of one pass to its end.
 #[expect(unused_variables, reason = "the names document the defaults")]
 pub trait Listener {
     /// The pipeline is about to start.

@@ -30,6 +30,9 @@ pub(super) enum Level {
 }
 
 /// A pass that a [`Registry`](crate::Registry) can hold.
+///
+/// It must not keep the handle of an instruction, block or construct once it has returned: a large body may then be
+/// [renumbered](Body::renumber).
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
     /// Its name in a pipeline: letters, digits, `-` and `_`.

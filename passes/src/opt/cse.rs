@@ -46,6 +46,7 @@ struct Seen {
 }
 
 impl Seen {
+    /// The place of the instruction that is equal to this one, or else a new place that holds this one.
     fn find_or_add(
         &mut self,
         body: &Body,

@@ -16,7 +16,7 @@ pub fn dead_stores(body: &mut Body, cx: &mut Context) -> PassResult {
         later.clear();
         overwritten(body, cx.module, block, &mut later, &mut dead);
     }
-    for local in body.locals() {
+    for local in body.unordered_locals() {
         dead.extend(stores_if_unread(body, cx.module, local).unwrap_or_default());
     }
     for &store in &dead {

@@ -11,7 +11,7 @@ pub fn forward_copies(body: &mut Body, cx: &mut Context) -> PassResult {
     let is_copy = |&inst: &InstId| {
         body.as_store(cx.module, inst).is_some_and(|(to, _)| to.inst().is_some_and(|to| is_local(body, to)))
     };
-    if !body.locals().flat_map(|local| body.uses(local)).any(|found| is_copy(&found.user)) {
+    if !body.unordered_locals().flat_map(|local| body.uses(local)).any(|found| is_copy(&found.user)) {
         return Ok(Outcome::Unchanged);
     }
     let (copies, dominance) = (body.all_insts().into_iter().filter(is_copy).collect::<Vec<_>>(), cx.dominance(body));

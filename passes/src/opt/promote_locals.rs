@@ -9,7 +9,7 @@ use crate::{Context, Outcome, PassResult};
 
 /// Turns each local whose address goes nowhere but to loads and stores into SSA values.
 pub fn promote_locals(body: &mut Body, cx: &mut Context) -> PassResult {
-    let mut locals: Vec<InstId> = body.locals().collect();
+    let mut locals: Vec<InstId> = body.unordered_locals().collect();
     let (dominance, joins_handles) = (cx.dominance(body), cx.flag("handles"));
     let mut parts = Vec::new();
     locals.retain(|&local| {

@@ -14,7 +14,7 @@ const MAX_COPIED: usize = 64;
 /// Splits each local struct or array that is indexed, and only by constants.
 pub fn split_aggregates(body: &mut Body, cx: &mut Context) -> PassResult {
     let is_aggregate = |inst| is_local(body, inst) && pointee(cx.module, body[inst].ty).shape().is_none();
-    if !body.locals().any(|local| needed_elements(body, cx.module, local).is_some()) {
+    if !body.unordered_locals().any(|local| needed_elements(body, cx.module, local).is_some()) {
         return Ok(Outcome::Unchanged);
     }
     let mut pending: Vec<InstId> = body.all_insts().into_iter().filter(|&inst| is_aggregate(inst)).collect();

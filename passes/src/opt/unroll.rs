@@ -26,7 +26,7 @@ pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
         loops.iter().filter_map(|&id| nesting.innermost_loop(body.header(id))).collect();
     let (mut plans, mut size) = (Vec::new(), body.inst_count());
     let holds_handles = |local: InstId| !cx.module.is_data(crate::util::pointee(cx.module, body[local].ty));
-    let must_unroll = cx.flag("handles") && body.locals().any(holds_handles);
+    let must_unroll = cx.flag("handles") && body.unordered_locals().any(holds_handles);
     for &id in loops.iter().rev() {
         let hints = &cx.module[body[id].attrs];
         let is_forced = must_unroll && hints.has(Known::Unroll);

@@ -63,7 +63,9 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
     }
     for load in loads {
         // What was stored may be an earlier one of these loads.
-        loaded[load] = *loaded[load].inst().and_then(|earlier| loaded.get(earlier)).unwrap_or(&loaded[load]);
+        if let Some(&value) = loaded[load].inst().and_then(|earlier| loaded.get(earlier)) {
+            loaded[load] = value;
+        }
         body.replace(load, loaded[load]);
     }
     order.into_iter().for_each(|local| body.remove(local));

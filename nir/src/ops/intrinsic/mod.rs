@@ -74,8 +74,8 @@ pub struct IntrinsicInfo {
     pub effects: Effects,
     /// Whether only lowering makes it, and front ends are not offered it.
     pub is_internal: bool,
-    /// Whether it gives the first source of some lane of the subgroup, and so gives a uniform source back.
-    pub picks_a_lane: bool,
+    /// Whether its result is its first source, if all the active lanes of a subgroup share that.
+    pub echoes_uniform_source: bool,
     pub(crate) uniformity: Uniformity,
 }
 
@@ -105,7 +105,7 @@ impl IntrinsicInfo {
             indices: &[],
             effects,
             is_internal: false,
-            picks_a_lane: false,
+            echoes_uniform_source: false,
             uniformity: Uniformity::Divergent,
         }
     }
@@ -124,8 +124,8 @@ impl IntrinsicInfo {
         Self { is_internal: true, ..self }
     }
 
-    const fn picking(self) -> Self {
-        Self { picks_a_lane: true, ..self }
+    const fn echoing(self) -> Self {
+        Self { echoes_uniform_source: true, ..self }
     }
 
     const fn uniform(self) -> Self {

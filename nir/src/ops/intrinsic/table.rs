@@ -1,6 +1,6 @@
 //! The table of intrinsics.
 //!
-//! A row is: name, sources, result, indices, effects, and then any of `internal`, `picking`, `uniform` and
+//! A row is: name, sources, result, indices, effects, and then any of `internal`, `echoing`, `uniform` and
 //! `uniform_as_sources`. Without one of the last two, or in a scan or a cluster, the result may differ between
 //! the lanes of a subgroup.
 
@@ -121,15 +121,15 @@ intrinsics! {
     /// True in the lowest active lane only.
     SubgroupElect "subgroup_elect" () -> BOOL, [], SUBGROUP;
     /// Whether the condition holds in every active lane.
-    SubgroupAll "subgroup_all" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform, picking;
+    SubgroupAll "subgroup_all" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform, echoing;
     /// Whether the condition holds in some active lane.
-    SubgroupAny "subgroup_any" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform, picking;
+    SubgroupAny "subgroup_any" (condition: BOOL) -> BOOL, [], SUBGROUP, uniform, echoing;
     /// Whether every active lane has the same value.
     SubgroupAllEqual "subgroup_all_equal" (value: Data) -> BOOL, [], SUBGROUP, uniform;
     /// The value in a lane that all lanes agree on.
-    SubgroupBroadcast "subgroup_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP, uniform, picking;
+    SubgroupBroadcast "subgroup_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP, uniform, echoing;
     /// The value in the lowest active lane.
-    SubgroupBroadcastFirst "subgroup_broadcast_first" (value: Data) -> Data, [], SUBGROUP, uniform, picking;
+    SubgroupBroadcastFirst "subgroup_broadcast_first" (value: Data) -> Data, [], SUBGROUP, uniform, echoing;
     /// A bit for each active lane in which the condition holds.
     SubgroupBallot "subgroup_ballot" (condition: BOOL) -> BALLOT, [], SUBGROUP, uniform;
     /// This lane's bit of a ballot that all lanes agree on.
@@ -143,25 +143,25 @@ intrinsics! {
     /// The highest set bit of a ballot.
     SubgroupBallotMsb "subgroup_ballot_msb" (ballot: BALLOT) -> Int, [], SUBGROUP, uniform_as_sources;
     /// The value in any lane.
-    SubgroupShuffle "subgroup_shuffle" (value: Data, lane: Int) -> Data, [], SUBGROUP, picking;
+    SubgroupShuffle "subgroup_shuffle" (value: Data, lane: Int) -> Data, [], SUBGROUP, echoing;
     /// The value in the lane whose number differs from this one's in the mask's bits.
-    SubgroupShuffleXor "subgroup_shuffle_xor" (value: Data, mask: Int) -> Data, [], SUBGROUP, picking;
+    SubgroupShuffleXor "subgroup_shuffle_xor" (value: Data, mask: Int) -> Data, [], SUBGROUP, echoing;
     /// The value in the lane `delta` below this one.
-    SubgroupShuffleUp "subgroup_shuffle_up" (value: Data, delta: Int) -> Data, [], SUBGROUP, picking;
+    SubgroupShuffleUp "subgroup_shuffle_up" (value: Data, delta: Int) -> Data, [], SUBGROUP, echoing;
     /// The value in the lane `delta` above this one.
-    SubgroupShuffleDown "subgroup_shuffle_down" (value: Data, delta: Int) -> Data, [], SUBGROUP, picking;
+    SubgroupShuffleDown "subgroup_shuffle_down" (value: Data, delta: Int) -> Data, [], SUBGROUP, echoing;
     /// The value in the lane `delta` above this one, wrapping within the cluster.
-    SubgroupRotate "subgroup_rotate" (value: Data, delta: Int) -> Data, [CLUSTER_SIZE], SUBGROUP, picking;
+    SubgroupRotate "subgroup_rotate" (value: Data, delta: Int) -> Data, [CLUSTER_SIZE], SUBGROUP, echoing;
     /// The active lanes' values, combined.
     SubgroupReduce "subgroup_reduce" (value: Data) -> Data, [REDUCE_OP SCAN CLUSTER_SIZE], SUBGROUP, uniform;
     /// The value in one lane of this quad.
-    QuadBroadcast "quad_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP, picking;
+    QuadBroadcast "quad_broadcast" (value: Data, lane: Int) -> Data, [], SUBGROUP, echoing;
     /// The value in a neighbour in this quad.
-    QuadSwap "quad_swap" (value: Data) -> Data, [DIRECTION], SUBGROUP, picking;
+    QuadSwap "quad_swap" (value: Data) -> Data, [DIRECTION], SUBGROUP, echoing;
     /// Whether the condition holds in every active lane of this quad.
-    QuadAll "quad_all" (condition: BOOL) -> BOOL, [], SUBGROUP, picking;
+    QuadAll "quad_all" (condition: BOOL) -> BOOL, [], SUBGROUP, echoing;
     /// Whether the condition holds in some active lane of this quad.
-    QuadAny "quad_any" (condition: BOOL) -> BOOL, [], SUBGROUP, picking;
+    QuadAny "quad_any" (condition: BOOL) -> BOOL, [], SUBGROUP, echoing;
 
     /// The clock's `tick`, and an `event` that is not 0 if a context switch or a change of frequency came since
     /// the last read, which spoils a difference of ticks. Two reads never merge or change places.
