@@ -24,7 +24,9 @@ impl Census {
     }
 
     fn add_local(&mut self, inst: InstId) {
-        if let Err(at) = self.locals.binary_search(&inst) {
+        if self.locals.last() < Some(&inst) {
+            self.locals.push(inst);
+        } else if let Err(at) = self.locals.binary_search(&inst) {
             self.locals.insert(at, inst);
         }
     }

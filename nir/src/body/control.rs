@@ -263,8 +263,8 @@ impl Body {
         let (head, tail) = (self.block_of(before), self.add_block());
         let (old_jump, new_jump) = (self.jump_inst(head), self.jump_inst(tail));
         self.attach(new_jump, before);
-        self.insts[new_jump].next = None;
-        self.insts[before].previous = None;
+        self.places[new_jump].next = None;
+        self.places[before].previous = None;
         self.blocks[head].jump = new_jump;
         (self.blocks[tail].first, self.blocks[tail].jump) = (before, old_jump);
         self.blocks[tail].ends = std::mem::replace(&mut self.blocks[head].ends, Jump::Unreachable);
@@ -276,7 +276,7 @@ impl Body {
     pub(super) fn adopt(&mut self, first: InstId, block: BlockId) {
         let mut next = Some(first);
         while let Some(inst) = next {
-            self.insts[inst].block = block;
+            self.places[inst].block = block;
             next = self.next(inst);
         }
     }

@@ -35,12 +35,17 @@ handle! {
 #[derive(Clone, Debug)]
 struct Inst {
     data: InstData,
-    block: BlockId,
-    previous: Option<InstId>,
-    next: Option<InstId>,
     srcs: SrcRange,
     first_use: Option<UseId>,
     edited: Revision,
+}
+
+/// Where an instruction stands.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    block: BlockId,
+    previous: Option<InstId>,
+    next: Option<InstId>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +64,8 @@ struct Block {
 pub struct Body {
     entry: BlockId,
     insts: IdMap<InstId, Inst>,
+    /// Each step of a walk waits for the one before, so these are kept apart and fit the nearest cache.
+    places: IdMap<InstId, Place>,
     blocks: IdMap<BlockId, Block>,
     constructs: IdMap<ConstructId, Construct>,
     /// Every instruction's sources, side by side, so that none needs an allocation of its own.
@@ -86,6 +93,7 @@ impl Body {
             // The block that is added below.
             entry: BlockId::at(0),
             insts: IdMap::with_capacity(insts),
+            places: IdMap::with_capacity(insts),
             blocks: IdMap::with_capacity(1 + insts / 16),
             constructs: IdMap::default(),
             srcs: Vec::with_capacity(2 * insts),
@@ -105,6 +113,7 @@ impl Body {
     /// Makes room for about this many more instructions.
     pub fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);
+        self.places.reserve(insts);
         self.blocks.reserve(insts / 16);
         self.srcs.reserve(2 * insts);
         self.links.reserve(2 * insts);
@@ -137,25 +146,25 @@ impl Body {
 
     /// Whether the instruction has not been removed.
     pub fn contains(&self, inst: InstId) -> bool {
-        self.insts.contains_key(inst)
+        self.places.contains_key(inst)
     }
 
     /// The block that holds an instruction.
     #[inline]
     pub fn block_of(&self, inst: InstId) -> BlockId {
-        self.insts[inst].block
+        self.places[inst].block
     }
 
     /// The instruction after this one in its block.
     #[inline]
     pub fn next(&self, inst: InstId) -> Option<InstId> {
-        self.insts[inst].next
+        self.places[inst].next
     }
 
     /// The instruction before this one in its block.
     #[inline]
     pub fn previous(&self, inst: InstId) -> Option<InstId> {
-        self.insts[inst].previous
+        self.places[inst].previous
     }
 
     /// The type of a value; void for one that was removed.
@@ -305,38 +314,37 @@ impl Body {
         let jump = self.add_detached(InstData::new(Jump::Unreachable, TypeId::VOID));
         let block =
             self.blocks.push(Block { first: jump, jump, ends: Jump::Unreachable, edges: SmallVec::new(), name: None });
-        self.insts[jump].block = block;
+        self.places[jump].block = block;
         block
     }
 
     /// Its `block` means nothing until it is attached.
     #[inline]
     fn add_detached(&mut self, data: InstData) -> InstId {
-        let (block, srcs, edited) = (self.entry, SrcRange::default(), self.revision);
-        let inst = self.insts.push(Inst { data, block, previous: None, next: None, srcs, first_use: None, edited });
+        let inst = self.insts.push(Inst { data, srcs: SrcRange::default(), first_use: None, edited: self.revision });
+        self.places.push(Place { block: self.entry, previous: None, next: None });
         self.census.add(inst, data.op);
         inst
     }
 
     #[inline]
     fn attach(&mut self, inst: InstId, before: InstId) {
-        let next = &mut self.insts[before];
+        let next = &mut self.places[before];
         let (block, previous) = (next.block, next.previous.replace(inst));
         match previous {
-            Some(previous) => self.insts[previous].next = Some(inst),
+            Some(previous) => self.places[previous].next = Some(inst),
             None => self.blocks[block].first = inst,
         }
-        let inst = &mut self.insts[inst];
-        (inst.block, inst.previous, inst.next) = (block, previous, Some(before));
+        self.places[inst] = Place { block, previous, next: Some(before) };
     }
 
     #[inline]
     fn detach(&mut self, inst: InstId) {
-        let Inst { block, previous, next, .. } = self.insts[inst];
+        let Place { block, previous, next } = self.places[inst];
         let next = next.expect("a block keeps its jump");
-        self.insts[next].previous = previous;
+        self.places[next].previous = previous;
         match previous {
-            Some(previous) => self.insts[previous].next = Some(next),
+            Some(previous) => self.places[previous].next = Some(next),
             None => self.blocks[block].first = next,
         }
     }
@@ -349,6 +357,7 @@ impl Body {
         }
         self.census.remove(data.op);
         self.insts.remove(inst);
+        self.places.remove(inst);
     }
 }
 
@@ -368,7 +377,7 @@ mod tests {
     #[test]
     fn instructions_and_operands_stay_small() {
         assert_eq!(size_of::<InstData>(), 40);
-        assert_eq!(size_of::<Option<Inst>>(), 68);
+        assert_eq!(size_of::<Option<Inst>>() + size_of::<Option<Place>>(), 68);
         assert_eq!(size_of::<Src>() + size_of::<UseLink>(), 24);
     }
 }

@@ -19,12 +19,13 @@ impl Body {
     pub fn renumber(&mut self) {
         let (insts, blocks, constructs): (_, Vec<_>, _) =
             (self.all_insts(), self.blocks().collect(), self.all_constructs());
+        self.places.reorder(&insts);
         let insts = self.insts.reorder(&insts);
         let (blocks, constructs) = (self.blocks.reorder(&blocks), self.constructs.reorder(&constructs));
         let new_inst = |inst: &mut InstId| *inst = insts[*inst];
-        for inst in self.insts.values_mut() {
-            inst.block = blocks[inst.block];
-            inst.previous.iter_mut().chain(&mut inst.next).for_each(new_inst);
+        for place in self.places.values_mut() {
+            place.block = blocks[place.block];
+            place.previous.iter_mut().chain(&mut place.next).for_each(new_inst);
         }
         for block in self.blocks.values_mut() {
             block.edges.iter_mut().chain([&mut block.first, &mut block.jump]).for_each(new_inst);

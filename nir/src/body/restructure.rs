@@ -154,8 +154,8 @@ impl Body {
                 self.note_edit(inst);
             }
         }
-        self.insts[old_jump].next = Some(first);
-        self.insts[first].previous = Some(old_jump);
+        self.places[old_jump].next = Some(first);
+        self.places[first].previous = Some(old_jump);
         (self.blocks[head].jump, self.blocks[head].ends) = (self.jump_inst(tail), self.jump(tail));
         self.blocks[head].name = self.blocks[head].name.or(self.blocks[tail].name);
         self.adopt(first, head);

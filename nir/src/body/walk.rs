@@ -126,7 +126,7 @@ impl Body {
 
     /// Every instruction, in an order that depends on the history of edits. Quicker than a walk.
     pub fn unordered_insts(&self) -> impl Iterator<Item = InstId> {
-        self.insts.keys()
+        self.places.keys()
     }
 
     /// Every construct, in an order that depends on the history of edits. Quicker than a walk.

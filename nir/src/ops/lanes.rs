@@ -75,6 +75,9 @@ impl Lanes {
 
     /// What an instruction reads of these lanes through a source's swizzle, `abs` and `negate`.
     pub fn modified(&self, src: Src) -> Self {
+        if src.plain().is_some() {
+            return *self;
+        }
         let scalar = self.shape.scalar();
         let sign = 1 << (scalar.bits() - 1);
         let negate = |bits: u64| if scalar.is_float() { bits ^ sign } else { bits.wrapping_neg() };

@@ -209,15 +209,14 @@ impl Op {
 
 type Types = SmallVec<[TypeId; 8]>;
 
-/// The type that each source has after its modifiers, which are checked.
+/// Lists the type that each source has after its modifiers, which are checked.
 #[inline(always)]
-fn source_types(op: Op, srcs: &[Src], type_of: impl Fn(Value) -> TypeId) -> Result<Types, TypeError> {
-    let mut types = Types::new();
+fn source_types(op: Op, srcs: &[Src], type_of: impl Fn(Value) -> TypeId, types: &mut Types) -> Result<(), TypeError> {
     for src in srcs {
         let ty = type_of(src.value);
         types.push(if src.plain().is_some() { ty } else { modified_type(op, *src, ty).map_err(TypeError::Rule)? });
     }
-    Ok(types)
+    Ok(())
 }
 
 fn modified_type(op: Op, src: Src, ty: TypeId) -> Result<TypeId, &'static str> {
@@ -237,7 +236,8 @@ fn modified_type(op: Op, src: Src, ty: TypeId) -> Result<TypeId, &'static str> {
 
 fn check(module: &Module, data: &InstData, srcs: &[Src], type_of: impl Fn(Value) -> TypeId) -> Result<(), TypeError> {
     let InstData { op, ty, flags, .. } = *data;
-    let types = &source_types(op, srcs, type_of)?;
+    let types = &mut Types::new();
+    source_types(op, srcs, type_of, types)?;
     let operands = Operands { module, op, flags, srcs, types, declared: Some(ty) };
     let expected = operands.result_type()?;
     if expected != ty {
@@ -282,7 +282,8 @@ impl Body {
 
     /// The type that an op gives for these sources. [`TypeError::NeedsType`] if they leave it open.
     pub fn infer_type(&self, module: &mut Module, op: Op, srcs: &[Src]) -> Result<TypeId, TypeError> {
-        let types = &source_types(op, srcs, |value| self.type_of(module, value))?;
+        let types = &mut Types::new();
+        source_types(op, srcs, |value| self.type_of(module, value), types)?;
         let operands = Operands { module, op, flags: Flags::empty(), srcs, types, declared: None };
         let ty = match (op, types.first().map(|&ty| module.ty(ty))) {
             (Op::Deref(deref), _) => {

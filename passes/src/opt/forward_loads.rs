@@ -131,7 +131,7 @@ impl Known<'_> {
         block: BlockId,
         time: Time,
     ) -> Option<(InstId, usize)> {
-        let mut key = (place.root, place.path.clone());
+        let mut key = (place.root, Values::from_slice(&place.path));
         loop {
             let depth = key.1.len();
             if let Some(accesses) = self.contents.get_mut(&key) {

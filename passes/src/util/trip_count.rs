@@ -139,8 +139,11 @@ fn evaluate(body: &Body, module: &Module, known: &mut Known, value: Value) -> Op
     }
     let (data, srcs) = (body[inst], body.srcs(inst));
     let Op::Alu(op) = data.op else { return None };
-    let inputs = srcs.iter().map(|&src| Some(evaluate(body, module, known, src.value)?.modified(src)));
-    let result = op.evaluate(&inputs.collect::<Option<SmallVec<[Lanes; 3]>>>()?, data.ty.shape()?);
+    let mut inputs = SmallVec::<[Lanes; 3]>::new();
+    for &src in srcs {
+        inputs.push(evaluate(body, module, known, src.value)?.modified(src));
+    }
+    let result = op.evaluate(&inputs, data.ty.shape()?);
     // Float counters are trusted only where no rounding happens, since a target may round otherwise.
     let is_exact = |at| result.float(at).is_some_and(|value| (value * 256.0).fract() == 0.0 && value.abs() < 1024.0);
     let is_float = result.shape().scalar().is_float();

@@ -7,7 +7,8 @@ use nir::{
 use smallvec::SmallVec;
 
 use super::annotations::Described;
-use super::ids::{Def, Set, Srcs};
+use super::ids::{Def, Set};
+use super::inst::Draft;
 use super::{Problem, Reader, Result, exactly, split};
 use crate::ReadError;
 use crate::binary::{Id, Instruction};
@@ -141,20 +142,20 @@ impl<'a> Reader<'a> {
     }
 
     fn constant_expression(&mut self, inst: Instruction<'a>, ty: TypeId) -> Result<SpecKind> {
-        let mut srcs = Srcs::new();
-        let data = match inst.op {
+        let mut draft = Draft::of_type(ty);
+        match inst.op {
             Op::SpecConstantOp => {
                 let ([opcode], operands) = split(inst.operands)?;
                 let op = Op::from_code(opcode).ok_or(ReadError::UnknownOpcode { word: inst.at, opcode })?;
-                self.operation(Instruction { op, operands, ..inst }, ty, &mut srcs)?
+                self.operation(Instruction { op, operands, ..inst }, &mut draft)?;
             }
             Op::SpecConstantComposite if !self.is_opaque(ty) => {
-                self.ids.push_values(inst.operands, &mut srcs)?;
-                InstData::new(AluOp::Construct, ty)
+                draft.data.op = AluOp::Construct.into();
+                self.ids.push_values(inst.operands, &mut draft.srcs)?;
             }
-            _ => self.opaque(inst, ty, &mut srcs)?,
-        };
-        Ok(SpecKind::Expr(data, srcs.into_vec()))
+            _ => self.opaque(inst, &mut draft)?,
+        }
+        Ok(SpecKind::Expr(draft.data, draft.srcs.into_vec()))
     }
 
     fn add_spec(&mut self, id: Id, kind: SpecKind) -> Result<Value> {

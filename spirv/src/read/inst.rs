@@ -8,6 +8,19 @@ use crate::binary::{Id, Instruction};
 use crate::grammar::{Glsl, MemoryAccess, Op, ResultForm};
 use crate::mapping::{Code, UNDEFINED_LANE, alu, effects, intrinsics, texture};
 
+/// An instruction as it is being read. It is filled in place, since copies from `Result` to `Result` are slow.
+pub struct Draft {
+    pub data: InstData,
+    pub srcs: Srcs,
+}
+
+impl Draft {
+    /// Its op means nothing yet.
+    pub fn of_type(ty: TypeId) -> Self {
+        Self { data: InstData::new(AluOp::Mov, ty), srcs: Srcs::new() }
+    }
+}
+
 impl<'a> Reader<'a> {
     /// Reads an instruction onto the end of a block. Phis and control flow are read elsewhere.
     pub(super) fn instruction(&mut self, inst: Instruction<'a>, at: BlockId) -> Result {
@@ -30,9 +43,9 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         let has_result = inst.op.result() == ResultForm::Typed;
-        let (ty, mut srcs) = (if has_result { self.ids.ty(inst.ty)? } else { TypeId::VOID }, Srcs::new());
-        let data = self.operation(inst, ty, &mut srcs)?;
-        let added = self.append(at, data, &srcs);
+        let mut draft = Draft::of_type(if has_result { self.ids.ty(inst.ty)? } else { TypeId::VOID });
+        self.operation(inst, &mut draft)?;
+        let added = self.append(at, draft.data, &draft.srcs);
         if has_result { self.adopt(added, inst.id) } else { Ok(()) }
     }
 
@@ -68,38 +81,39 @@ impl<'a> Reader<'a> {
         self.adopt(copy, id)
     }
 
-    /// What an instruction does, with its sources added to `srcs`.
-    pub(super) fn operation(&mut self, inst: Instruction<'a>, ty: TypeId, srcs: &mut Srcs) -> Result<InstData> {
-        let known = self.known_operation(inst, ty, srcs)?;
+    /// Reads what an instruction does, and its sources.
+    pub(super) fn operation(&mut self, inst: Instruction<'a>, draft: &mut Draft) -> Result {
+        let is_known = self.known_operation(inst, draft)?;
         // Ordinary opcodes also work on types that the IR does not know, such as cooperative matrices.
-        let fits = |data: &InstData| !self.types.has_opaque || self.body.check_types(&self.module, data, srcs).is_ok();
-        if let Some(data) = known.filter(|data| matches!(inst.op, Op::FunctionCall | Op::Variable) || fits(data)) {
-            return Ok(data);
+        let fits = || !self.types.has_opaque || self.body.check_types(&self.module, &draft.data, &draft.srcs).is_ok();
+        if is_known && (fits() || matches!(inst.op, Op::FunctionCall | Op::Variable)) {
+            return Ok(());
         }
         if !inst.op.is_operation() {
             return Err(Problem::Rule("it is not supported here"));
         }
-        srcs.clear();
-        self.opaque(inst, ty, srcs)
+        self.opaque(inst, draft)
     }
 
-    fn known_operation(&mut self, inst: Instruction, ty: TypeId, srcs: &mut Srcs) -> Result<Option<InstData>> {
-        let (code, operands) = self.code(inst);
-        let op: nir::Op = match inst.op {
+    /// Gives whether the IR has an op that says all of it.
+    fn known_operation(&mut self, inst: Instruction, draft: &mut Draft) -> Result<bool> {
+        let ((code, operands), srcs) = (self.code(inst), &mut draft.srcs);
+        draft.data.op = match inst.op {
             Op::CompositeExtract => self.with_path(operands, 1, srcs).map(|()| AluOp::Extract)?.into(),
             Op::CompositeInsert => {
                 self.with_path(operands, 2, srcs)?;
                 srcs.swap(0, 1);
                 AluOp::Insert.into()
             }
-            Op::VectorShuffle => return self.shuffle(operands, ty, srcs),
+            Op::VectorShuffle => return self.shuffle(operands, draft),
             Op::VectorExtractDynamic => self.ids.push_values(operands, srcs).map(|()| AluOp::Extract)?.into(),
             Op::VectorInsertDynamic => self.ids.push_values(operands, srcs).map(|()| AluOp::Insert)?.into(),
             Op::Variable => self.ids.push_values(split::<1>(operands)?.1, srcs).map(|()| Deref::Local)?.into(),
             Op::ConvertUToPtr | Op::ConvertPtrToU => self.ids.push_values(operands, srcs).map(|()| Deref::Cast)?.into(),
             Op::Bitcast => {
                 self.ids.push_values(operands, srcs)?;
-                let mut types = srcs.iter().map(|src| self.body.type_of(&self.module, src.value)).chain([ty]);
+                let mut types =
+                    srcs.iter().map(|src| self.body.type_of(&self.module, src.value)).chain([draft.data.ty]);
                 if types.any(|ty| self.module.as_pointer(ty).is_some()) {
                     Deref::Cast.into()
                 } else {
@@ -111,9 +125,9 @@ impl<'a> Reader<'a> {
                 self.ids.push_values(arguments, srcs)?;
                 nir::Op::Call(self.ids.function(callee)?)
             }
-            _ => return self.table_operation(code, operands, ty, srcs),
+            _ => return self.table_operation(code, operands, draft),
         };
-        Ok(Some(InstData::new(op, ty)))
+        Ok(true)
     }
 
     /// The code of an instruction, and its own operands.
@@ -126,24 +140,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn table_operation(
-        &mut self,
-        code: Code,
-        operands: &[u32],
-        ty: TypeId,
-        srcs: &mut Srcs,
-    ) -> Result<Option<InstData>> {
+    fn table_operation(&mut self, code: Code, operands: &[u32], draft: &mut Draft) -> Result<bool> {
         if let Some(op) = alu::to_ir(code) {
-            self.ids.push_values(operands, srcs)?;
-            return Ok(Some(InstData::new(op, ty)));
+            draft.data.op = op.into();
+            return self.ids.push_values(operands, &mut draft.srcs).map(|()| true);
         }
         if let Some(&(_, deref, flags)) = alu::CHAINS.iter().find(|chain| Code::Core(chain.0) == code) {
-            self.ids.push_values(operands, srcs)?;
-            return Ok(Some(InstData::new(deref, ty).with_flags(flags)));
+            (draft.data.op, draft.data.flags) = (deref.into(), flags);
+            return self.ids.push_values(operands, &mut draft.srcs).map(|()| true);
         }
         match (intrinsics::to_ir(code), code) {
-            (Some(row), _) => self.intrinsic(row, operands, ty, srcs),
-            (None, Code::Core(op)) => texture::to_ir(op).map_or(Ok(None), |row| self.texture(row, operands, ty, srcs)),
+            (Some(row), _) => self.intrinsic(row, operands, draft),
+            (None, Code::Core(op)) => texture::to_ir(op).map_or(Ok(false), |row| self.texture(row, operands, draft)),
             (None, Code::Glsl(number)) => Err(Problem::Unknown(crate::grammar::Kind::Glsl, number)),
         }
     }
@@ -156,16 +164,20 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn shuffle(&mut self, operands: &[u32], ty: TypeId, srcs: &mut Srcs) -> Result<Option<InstData>> {
+    fn shuffle(&mut self, operands: &[u32], draft: &mut Draft) -> Result<bool> {
         let (vectors, picks) = split::<2>(operands)?;
-        let Some(shape) = Shape::vector(Scalar::U32, picks.len()) else { return Ok(None) };
+        let Some(shape) = Shape::vector(Scalar::U32, picks.len()) else { return Ok(false) };
         let lanes = Lanes::from_fn(shape, |at| (picks[at] != UNDEFINED_LANE).then_some(picks[at].into()));
-        self.ids.push_values(&vectors, srcs)?;
-        srcs.push(self.module.numeric(&lanes).into());
-        Ok(Some(InstData::new(AluOp::Shuffle, ty)))
+        draft.data.op = AluOp::Shuffle.into();
+        self.ids.push_values(&vectors, &mut draft.srcs)?;
+        draft.srcs.push(self.module.numeric(&lanes).into());
+        Ok(true)
     }
 
-    pub(super) fn opaque(&mut self, inst: Instruction, ty: TypeId, srcs: &mut Srcs) -> Result<InstData> {
+    /// Starts the draft again, as an opaque op.
+    pub(super) fn opaque(&mut self, inst: Instruction, draft: &mut Draft) -> Result {
+        *draft = Draft::of_type(draft.data.ty);
+        let srcs = &mut draft.srcs;
         let args = self.args(inst.op.layout(), inst.operands, Some(srcs))?;
         let reached = |src: &Src| match self.module.ty(self.body.type_of(&self.module, src.value)) {
             nir::Type::Pointer(pointer) => pointer.mode.memory(),
@@ -178,7 +190,8 @@ impl<'a> Reader<'a> {
             _ => effects::of_opaque(inst.op, if calls { Memory::ANY } else { srcs.iter().map(reached).collect() }),
         };
         let name = self.module.symbol(inst.op.name());
-        Ok(InstData::new(Intrinsic::Opaque(self.module.intern_opaque(name, args.into_vec(), effects)), ty))
+        draft.data.op = Intrinsic::Opaque(self.module.intern_opaque(name, args.into_vec(), effects)).into();
+        Ok(())
     }
 
     fn pointee(&self, pointer: Value) -> Option<TypeId> {

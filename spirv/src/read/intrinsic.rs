@@ -1,9 +1,9 @@
 //! Intrinsics and texture instructions. One whose operands the IR cannot hold, such as a scope
-//! that is a specialization constant, gives `None` and is read as an opaque op.
+//! that is a specialization constant, gives `false` and is read as an opaque op.
 
-use nir::{Access, Index, InstData, Scope, Tex, TexOp, TexSrc, TypeId, Value};
+use nir::{Access, Index, InstData, Scope, Tex, TexOp, TexSrc, Value};
 
-use super::ids::Srcs;
+use super::inst::Draft;
 use super::{Problem, Reader, Result, split};
 use crate::binary::Id;
 use crate::grammar::MemoryAccess;
@@ -31,28 +31,27 @@ impl Reader<'_> {
         &mut self,
         row: &intrinsics::Row,
         mut operands: &[u32],
-        ty: TypeId,
-        srcs: &mut Srcs,
-    ) -> Result<Option<InstData>> {
-        let mut data = InstData::new(row.intrinsic, ty);
+        Draft { data, srcs }: &mut Draft,
+    ) -> Result<bool> {
+        data.op = row.intrinsic.into();
         data.indices_mut()[0] = row.variant.unwrap_or(0);
         for &slot in row.slots {
             match slot {
                 Slot::Src | Slot::Lane => srcs.push(self.ids.value(take(&mut operands)?)?.into()),
-                Slot::One => srcs.extend(ty.scalar().map(|scalar| self.module.scalar(scalar, 1).into())),
+                Slot::One => srcs.extend(data.ty.scalar().map(|scalar| self.module.scalar(scalar, 1).into())),
                 Slot::Memory(_) | Slot::Cluster if operands.is_empty() => {}
-                Slot::Memory(coherent_bit) => match self.memory_operands(operands, coherent_bit, &mut data)? {
+                Slot::Memory(coherent_bit) => match self.memory_operands(operands, coherent_bit, data)? {
                     Some(rest) => operands = rest,
-                    None => return Ok(None),
+                    None => return Ok(false),
                 },
                 _ => match self.index(slot, take(&mut operands)?)? {
-                    (Some(index), Some(value)) => self.set_index(&mut data, index, value),
+                    (Some(index), Some(value)) => self.set_index(data, index, value),
                     (None, Some(_)) => {}
-                    (_, None) => return Ok(None),
+                    (_, None) => return Ok(false),
                 },
             }
         }
-        if operands.is_empty() { Ok(Some(data)) } else { Err(Problem::TooManyOperands) }
+        if operands.is_empty() { Ok(true) } else { Err(Problem::TooManyOperands) }
     }
 
     /// The index that a slot sets, and its value if the IR can hold it.
@@ -97,9 +96,8 @@ impl Reader<'_> {
         &mut self,
         row: &texture::Row,
         operands: &[u32],
-        ty: TypeId,
-        srcs: &mut Srcs,
-    ) -> Result<Option<InstData>> {
+        Draft { data, srcs }: &mut Draft,
+    ) -> Result<bool> {
         let ([image], mut operands) = split(operands)?;
         let mut by_tag: [Option<Value>; TexSrc::ALL.len()] = Default::default();
         by_tag[TexSrc::Texture as usize] = Some(self.ids.value(image)?);
@@ -122,14 +120,14 @@ impl Reader<'_> {
                 }
             }
         }
-        let (Some(scope), 0, []) = (scope, unknown, operands) else { return Ok(None) };
+        let (Some(scope), 0, []) = (scope, unknown, operands) else { return Ok(false) };
         let tags = TexSrc::ALL.iter().copied().filter(|&tag| by_tag[tag as usize].is_some());
-        let mut data = InstData::new(Tex::new(row.op, tags), ty).with_flags(row.flags | flags);
+        (data.op, data.flags) = (Tex::new(row.op, tags).into(), row.flags | flags);
         if !access.is_empty() {
-            self.set_index(&mut data, Index::ACCESS, access.bits());
-            self.set_index(&mut data, Index::SCOPE, scope);
+            self.set_index(data, Index::ACCESS, access.bits());
+            self.set_index(data, Index::SCOPE, scope);
         }
         srcs.extend(by_tag.into_iter().flatten().map(Into::into));
-        Ok(Some(data))
+        Ok(true)
     }
 }
