@@ -1,6 +1,6 @@
 //! Facts from dominating conditions.
 
-use nir::{AluOp, BlockId, Body, IdMap, InstId, Value};
+use nir::{AluOp, BlockId, Body, IdMap, IdSet, InstId, Value};
 use smallvec::SmallVec;
 
 use crate::util::{SHAPE, condition_of_arm};
@@ -13,7 +13,8 @@ const MAX_FACTS: usize = 16;
 pub fn propagate_conditions(body: &mut Body, cx: &mut Context) -> PassResult {
     let dominance = cx.dominance(body);
     let mut facts = IdMap::<InstId, (BlockId, bool)>::new();
-    let mut changed = false;
+    // Only the blocks that read a settled condition are searched.
+    let (mut readers, mut changed) = (IdSet::new(), false);
     for &block in dominance.preorder() {
         let known = |facts: &IdMap<_, (_, bool)>, value: Value| {
             facts.get(value.inst()?).filter(|&&(arm, _)| dominance.dominates(arm, block)).map(|&(_, holds)| holds)
@@ -21,8 +22,10 @@ pub fn propagate_conditions(body: &mut Body, cx: &mut Context) -> PassResult {
         let mut implied = SmallVec::<[_; 4]>::from_iter(condition_of_arm(body, block));
         for _ in 0..MAX_FACTS {
             let Some((value, holds)) = implied.pop() else { break };
-            if let Some(inst) = value.inst().filter(|&inst| !body.has_one_use(inst) && known(&facts, value).is_none()) {
-                facts.insert(inst, (block, holds));
+            if let Some(inst) = value.inst().filter(|&inst| !body.has_one_use(inst) && known(&facts, value).is_none())
+                && facts.insert(inst, (block, holds)).is_none()
+            {
+                readers.extend(body.uses(inst).map(|found| body.block_of(found.user)));
             }
             if let Some((op @ (AluOp::Not | AluOp::And | AluOp::Or), srcs)) = body.as_alu(value)
                 && (op == AluOp::Not || holds == (op == AluOp::And))
@@ -30,7 +33,7 @@ pub fn propagate_conditions(body: &mut Body, cx: &mut Context) -> PassResult {
                 implied.extend(srcs.iter().filter_map(|src| Some((src.plain()?, holds != (op == AluOp::Not)))));
             }
         }
-        let mut next = (!facts.is_empty()).then(|| body.first_after_phis(block));
+        let mut next = readers.contains(block).then(|| body.first_after_phis(block));
         while let Some(inst) = next {
             next = body.next(inst);
             for at in 0..body.srcs(inst).len() {

@@ -126,7 +126,9 @@ impl Inliner<'_> {
         // The last call goes first, so that splitting a block moves few instructions.
         let (mut pending, mut changed) = (sites(body), false);
         let callees = pending.iter().filter_map(|site| self.summaries.get(site.callee));
-        body.reserve(callees.filter(|callee| callee.is_inlined).map(|callee| callee.size).sum());
+        let growth: usize = callees.filter(|callee| callee.is_inlined).map(|callee| callee.size).sum();
+        // Later passes add phis and more. Unused room is never touched, while moving a full body is slow.
+        body.reserve(2 * growth);
         while let Some(site) = pending.pop() {
             let fits = |callee: &Summary| {
                 callee.is_inlined

@@ -49,6 +49,8 @@ pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
             plans.push((id, trips.repeats));
         }
     }
+    // The copies are larger than planned until their counting is folded.
+    body.reserve(2 * (size - body.inst_count()));
     let mut demoted = Demoted::default();
     for &(id, repeats) in &plans {
         lay_out(body, cx.module, &mut demoted, id, repeats);

@@ -107,6 +107,13 @@ fn both_byte_orders_read_alike() {
 }
 
 #[test]
+fn bytes_read_alike_at_any_address() {
+    let bytes = crate::to_bytes(&assemble(&fixtures("read")[0].1));
+    let read_at = |offset| nir::text::print(&read_bytes(&[&vec![0; offset], &bytes[..]].concat()[offset..]).unwrap());
+    assert!((1..4).all(|offset| read_at(offset) == read_at(0)));
+}
+
+#[test]
 fn a_pointer_into_other_memory_gets_a_callee_of_its_own() {
     let module = read(&assemble(include_str!("../../../fixtures/hlsl/inout.spvasm"))).unwrap();
     let mode = |&ty: &nir::TypeId| module.as_pointer(ty).unwrap().mode.name();
