@@ -16,11 +16,6 @@ use crate::{Context, Outcome, PassResult};
 const MAX_FACTS: usize = 16;
 /// How many of a loop's first branches are searched for the test of a counter.
 const MAX_TESTS: usize = 4;
-/// The ops that a range can make needless or cheaper.
-const BOUNDING: [AluOp; 14] = {
-    use AluOp::*;
-    [Iand, Ushr, Udiv, Umod, Sdiv, Smod, Srem, Iabs, Umin, Umax, Smin, Smax, Uclamp, Sclamp]
-};
 
 pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
     let dominance = &cx.dominance(body);
@@ -30,12 +25,7 @@ pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
         (IndexMap::with_capacity_and_hasher(body.inst_count() / 4, FxBuildHasher), FxHashMap::default());
     let mut walk = Walk { body, module: cx.module, dominance, work_group, ranges, relations, undo: Vec::new() };
     let mut changed = false;
-    for (at, &block) in dominance.preorder().iter().enumerate() {
-        // Many arms are empty, and what they know would serve no instruction.
-        let leads_on = || dominance.preorder().get(at + 1).is_some_and(|&next| dominance.dominates(block, next));
-        if walk.body.is_empty(block) && !leads_on() {
-            continue;
-        }
+    for &block in dominance.preorder() {
         walk.enter(block);
         let mut next = Some(walk.body.first_inst(block));
         while let Some(inst) = next {
@@ -49,7 +39,8 @@ pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
 pub fn has_integer_checks(body: &Body, _: &Module) -> bool {
     use AluOp::*;
     let comparisons = [Ieq, Ine, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge];
-    comparisons.into_iter().chain(BOUNDING).any(|op| body.may_have(op))
+    let bounds = [Iand, Ushr, Udiv, Umod, Sdiv, Smod, Srem, Iabs, Umin, Umax, Smin, Smax, Uclamp, Sclamp];
+    comparisons.into_iter().chain(bounds).any(|op| body.may_have(op))
 }
 
 /// Two values, and how they compare.
@@ -165,7 +156,6 @@ impl Walk<'_> {
                 return self.replace(inst, only);
             }
         }
-        matches!(self.body[inst].op, Op::Alu(op) if BOUNDING.contains(&op)).then_some(())?;
         let (op, operands) = self.alu(inst.into())?;
         match self.unchanged_operand(op, &operands) {
             Some(operand) => self.replace(inst, operand),
@@ -186,16 +176,16 @@ impl Walk<'_> {
                 self.counter(inst, bits)
             }
             Op::Phi => joined(self.body.srcs(inst)),
-            Op::Alu(AluOp::Iadd | AluOp::Isub | AluOp::Ixor)
-                if self.body.srcs(inst).iter().any(|src| self.is_unknown(src.value)) =>
-            {
-                None
-            }
             Op::Alu(op) => match (op, &self.alu(inst.into())?.1[..]) {
                 (AluOp::Select, _) => joined(&self.body.srcs(inst)[1..]),
                 (AluOp::Extract, &[vector, lane]) => {
                     let size = self.size_if_loaded(vector, "LocalInvocationId")?;
                     Some(Range::between(bits, 0, i128::from(*size.get(self.module.const_index(lane.into())?)?) - 1))
+                }
+                (AluOp::Iadd | AluOp::Isub | AluOp::Ixor, operands)
+                    if operands.iter().any(|&it| self.is_unknown(it)) =>
+                {
+                    None
                 }
                 (_, &[a, b]) => Range::after(op, bits, &[self.range(a)?, self.range(b)?]),
                 (_, operands) => {

@@ -42,32 +42,30 @@ fn mark(body: &Body, module: &Module, nesting: &Nesting) -> (IdMap<InstId, Mark>
         Op::Jump(jump) => leaves_function(jump),
         _ => !body.effects(module, inst).has(Traits::ELIMINATE),
     };
-    let (mut marks, mut pending, mut doubtful, mut last_block) = (body.inst_table(), vec![], vec![], body.entry());
+    let (mut marks, mut pending, mut doubtful) = (body.inst_table(), vec![], vec![]);
     for inst in body.blocks().rev().flat_map(|block| body.insts_backwards(block)) {
         let mark = *marks.get_or_insert_with(inst, || if is_root(inst) { Mark::Live } else { Mark::Dead });
         if mark == Mark::Live { &mut pending } else { &mut doubtful }.push(inst);
         while let Some(inst) = pending.pop() {
-            let mut need = |need| {
+            for_each_need(body, nesting, inst, |need| {
                 if marks.insert(need, Mark::Live) == Some(Mark::Dead) {
                     pending.push(need);
                 }
-            };
-            // The construct around a block is needed once for all of its instructions.
-            if body.block_of(inst) != last_block {
-                last_block = body.block_of(inst);
-                nesting.parent(last_block).inspect(|&(construct, _)| need(body[construct].enter));
-            }
-            for_each_need(body, inst, need);
+            });
         }
     }
     (marks, doubtful)
 }
 
-/// Visits what gives an instruction its sources, and the jumps that decide how it is reached or left.
-fn for_each_need(body: &Body, inst: InstId, mut need: impl FnMut(InstId)) {
+/// Visits what gives an instruction its sources, and the jumps that decide whether and how it is reached.
+fn for_each_need(body: &Body, nesting: &Nesting, inst: InstId, mut need: impl FnMut(InstId)) {
+    let block = body.block_of(inst);
     body.srcs(inst).iter().filter_map(|src| src.value.inst()).for_each(&mut need);
+    if let Some((construct, _)) = (block != body.entry()).then(|| nesting.parent(block)).flatten() {
+        need(body[construct].enter);
+    }
     match body[inst].op {
-        Op::Phi => body.edges(body.block_of(inst)).iter().copied().for_each(need),
+        Op::Phi => body.edges(block).iter().copied().for_each(need),
         Op::Jump(Jump::Enter(id)) => {
             body[id].regions.iter().chain([&body[id].merge]).flat_map(|&to| body.edges(to)).copied().for_each(need);
         }

@@ -92,14 +92,14 @@ impl Planner<'_> {
     }
 
     fn op(&self, op: AluOp, shape: Shape, operands: Vec<Plan>) -> Option<Plan> {
-        let mut stand_ins = SmallVec::<[Src; MAX_ARGS]>::new();
-        operands.iter().for_each(|operand| stand_ins.push(Value::Undef(operand.shape().into()).into()));
+        let stand_ins: SmallVec<[Src; MAX_ARGS]> =
+            operands.iter().map(|operand| Value::Undef(operand.shape().into()).into()).collect();
         self.module.check_types(&InstData::new(op, shape.into()), &stand_ins).ok()?;
         if !operands.iter().all(|operand| matches!(operand, Plan::Constant(_))) {
             return Some(Plan::New(op, shape, operands));
         }
         let mut inputs = SmallVec::<[Lanes; 3]>::new();
-        operands.iter().filter_map(Plan::constant).for_each(|lanes| inputs.push(lanes));
+        inputs.extend(operands.iter().filter_map(Plan::constant));
         let result = op.evaluate(&inputs, shape);
         let mut floats = inputs.iter().chain([&result]).filter(|lanes| lanes.shape().scalar().is_float());
         (result.is_defined() && floats.all(is_ordinary)).then_some(Plan::Constant(result))

@@ -19,7 +19,7 @@ impl Place {
         let (origin, mut root, mut path) = (body.origin(module, pointer), pointer, Values::new());
         while let Some(deref) = given_by(body, root, Deref::Element) {
             root = body.srcs(deref)[0].value;
-            body.srcs(deref)[1..].iter().rev().for_each(|src| path.push(src.value));
+            path.extend(body.srcs(deref)[1..].iter().rev().map(|src| src.value));
         }
         path.reverse();
         Self { root, path, memory: origin.memory, access: origin.access }

@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
         let is_known = self.known_operation(inst, draft)?;
         // Ordinary opcodes also work on types that the IR does not know, such as cooperative matrices.
         let fits = || !self.types.has_opaque || self.body.check_types(&self.module, &draft.data, &draft.srcs).is_ok();
-        if is_known && (fits() || matches!(inst.op, Op::FunctionCall | Op::Variable)) {
+        if is_known && (matches!(inst.op, Op::FunctionCall | Op::Variable) || fits()) {
             return Ok(());
         }
         if !inst.op.is_operation() {

@@ -14,7 +14,6 @@ mod types;
 
 use nir::{Body, Module, TypeError};
 use thiserror::Error;
-use zerocopy::FromBytes;
 
 use crate::ReadError;
 use crate::binary::{Id, Instruction};
@@ -32,7 +31,6 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 pub fn read_bytes(bytes: &[u8]) -> std::result::Result<Module, ReadError> {
     match bytes.as_chunks() {
         (_, [_, ..]) if is_spirv(bytes) => Err(ReadError::NotSpirv("its length is not a multiple of 4 bytes")),
-        _ if let Ok(aligned) = <[u32]>::ref_from_bytes(bytes) => read(aligned),
         (words, _) => read(&words.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>()),
     }
 }
