@@ -105,8 +105,7 @@ impl Section {
             self.words.reserve(FIRST_CAPACITY);
         }
         self.words.push(0);
-        self.words.extend_from_slice(first);
-        self.words.extend(rest);
+        first.iter().copied().chain(rest).for_each(|word| self.words.push(word));
         match u16::try_from(self.words.len() - start) {
             Ok(count) => self.words[start] = u32::from(count) << 16 | op as u32,
             Err(_) => self.overlong = Some(op),

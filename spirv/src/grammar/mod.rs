@@ -15,13 +15,17 @@ macro_rules! instructions {
             $($name = $code,)*
         }
 
+        /// Each op and its result, by opcode. A `match` would be a jump that is hard to predict.
+        static BY_CODE: [Option<(Op, ResultForm)>; 1 + *[$($code),*].last().unwrap()] = {
+            let mut table = [None; _];
+            $(table[$code] = Some((Op::$name, ResultForm::$result));)*
+            table
+        };
+
         impl Op {
             #[inline]
             pub fn from_code(code: u32) -> Option<Self> {
-                match code {
-                    $($code => Some(Self::$name),)*
-                    _ => None,
-                }
+                BY_CODE.get(code as usize)?.map(|(op, _)| op)
             }
 
             pub fn from_name(name: &str) -> Option<Self> {
@@ -39,9 +43,7 @@ macro_rules! instructions {
 
             #[inline]
             pub fn result(self) -> ResultForm {
-                match self {
-                    $(Self::$name => ResultForm::$result,)*
-                }
+                BY_CODE[self as usize].map_or(ResultForm::Absent, |(_, result)| result)
             }
 
             pub fn layout(self) -> Layout {

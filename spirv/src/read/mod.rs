@@ -29,10 +29,11 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 
 /// As [`read`], from the bytes of a file.
 pub fn read_bytes(bytes: &[u8]) -> std::result::Result<Module, ReadError> {
-    match bytes.as_chunks() {
-        (_, [_, ..]) if is_spirv(bytes) => Err(ReadError::NotSpirv("its length is not a multiple of 4 bytes")),
-        (words, _) => read(&words.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>()),
+    if is_spirv(bytes) && !bytes.len().is_multiple_of(4) {
+        return Err(ReadError::NotSpirv("its length is not a multiple of 4 bytes"));
     }
+    // Only bytes that are not aligned are copied.
+    bytemuck::try_cast_slice(bytes).map_or_else(|_| read(&bytemuck::pod_collect_to_vec(bytes)), read)
 }
 
 /// Reads a module of either byte order, without its unreachable code. What it gives has been validated.
