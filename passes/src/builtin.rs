@@ -28,7 +28,7 @@ const PASSES: &[Pass] = &[
     Pass::module("private-to-local", "Makes locals of the private variables that one entry point alone uses.", opt::private_to_local::private_to_local),
     Pass::module("strip-unused-interface", "Removes the inputs and resources that no code uses; no built-in pipeline does.", opt::interface::strip_unused_interface),
     Pass::module("dead-counters", "Removes the unused buffers of one member with no offset, which raw HLSL output has and Vulkan refuses.", opt::interface::remove_dead_counters),
-    Pass::module("hoist-tables", "Makes initialized private variables of the locals that only hold a constant.", opt::hoist_tables::hoist_tables).only_if(has_locals),
+    Pass::module("hoist-tables", "Makes initialized private variables of the locals that only hold a constant.", opt::hoist_tables::hoist_tables).only_if(opt::hoist_tables::has_tables),
     attributes::PROPAGATE_ATTRIBUTES,
     attributes::INFER_EFFECTS,
     attributes::FOLD_WORK_GROUP_SIZE,

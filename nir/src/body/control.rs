@@ -119,6 +119,7 @@ impl Body {
     }
 
     /// The blocks that can run right after this one.
+    #[inline]
     pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         let jump = self.jump(block);
         let entered = if let Jump::Enter(construct) = jump { self[construct].entered() } else { &[] };

@@ -114,6 +114,7 @@ impl Body {
     pub fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);
         self.places.reserve(insts);
+        self.notes.reserve(insts);
         self.blocks.reserve(insts / 16);
         self.srcs.reserve(2 * insts);
         self.links.reserve(2 * insts);
@@ -168,7 +169,7 @@ impl Body {
     }
 
     /// The type of a value; void for one that was removed.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, module: &Module, value: Value) -> TypeId {
         match value {
             Value::Inst(inst) => self.insts.get(inst).map(|inst| inst.data.ty),

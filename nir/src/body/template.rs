@@ -123,7 +123,7 @@ impl Template {
             let (inst, note) = match step {
                 Step::Inst(data, srcs, note) => {
                     buffer.clear();
-                    buffer.extend(self.srcs(&copy, srcs));
+                    self.srcs(&copy, srcs).for_each(|src| buffer.push(src));
                     (body.insert(cursor, *data, &buffer), note)
                 }
                 Step::Phi(block, data, note) => {

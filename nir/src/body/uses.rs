@@ -113,10 +113,10 @@ impl Body {
     pub(super) fn add_srcs(&mut self, user: InstId, srcs: &[Src]) {
         let (start, len) = (self.srcs.len() as u32, srcs.len() as u32);
         self.insts[user].srcs = SrcRange { start, len };
-        for &src in srcs {
+        for (at, &src) in (start as usize..).zip(srcs) {
+            let next = self.put_first(at, src.value);
             self.srcs.push(src);
-            self.links.push(UseLink { user, previous: None, next: None });
-            self.link(self.srcs.len() - 1);
+            self.links.push(UseLink { user, previous: None, next });
         }
     }
 
@@ -158,12 +158,16 @@ impl Body {
 
     #[inline(always)]
     fn link(&mut self, at: usize) {
-        let Value::Inst(def) = self.srcs[at].value else { return };
-        let next = self.insts[def].first_use.replace(UseId::at(at));
-        (self.links[at].previous, self.links[at].next) = (None, next);
-        if let Some(next) = next {
-            self.links[next.index()].previous = Some(UseId::at(at));
-        }
+        let next = self.put_first(at, self.srcs[at].value);
+        self.links[at] = UseLink { previous: None, next, ..self.links[at] };
+    }
+
+    /// Makes a place the first use of a value, and gives the one that was.
+    #[inline(always)]
+    fn put_first(&mut self, at: usize, value: Value) -> Option<UseId> {
+        let next = self.insts[value.inst()?].first_use.replace(UseId::at(at))?;
+        self.links[next.index()].previous = Some(UseId::at(at));
+        Some(next)
     }
 
     #[inline(always)]

@@ -163,6 +163,12 @@ impl Module {
         }
     }
 
+    /// Any type but void and the numeric ones.
+    #[inline]
+    fn interned(&self, id: TypeId) -> Option<&Type> {
+        self.types.get_index(id.index().wrapping_sub(FIRST_INTERNED))
+    }
+
     /// The one handle of a type.
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
         match ty {
@@ -190,10 +196,7 @@ impl Module {
     /// The pointer type that `ty` is.
     #[inline]
     pub fn as_pointer(&self, ty: TypeId) -> Option<Pointer> {
-        match self.ty(ty) {
-            Type::Pointer(pointer) => Some(pointer),
-            _ => None,
-        }
+        if let Type::Pointer(pointer) = *self.interned(ty)? { Some(pointer) } else { None }
     }
 
     /// How many lanes, columns, elements or members a composite has, if that is known now.

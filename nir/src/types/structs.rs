@@ -101,7 +101,7 @@ impl Module {
     #[inline]
     pub fn innermost_struct(&self, mut ty: TypeId) -> Option<&Struct> {
         loop {
-            match self.ty(ty) {
+            match *self.interned(ty)? {
                 Type::Array(array) => ty = array.element,
                 Type::Struct(id) => return Some(&self[id]),
                 _ => return None,

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
-use nir::{BlockId, Body, Flags, IdMap, InstData, InstId, Op, Props, Src, Traits};
+use nir::{BlockId, Body, Flags, IdMap, InstData, InstId, Op, Props, Src, Traits, TypeId};
 use rustc_hash::FxBuildHasher;
 
 use crate::util::removal;
@@ -18,6 +18,10 @@ pub fn cse(body: &mut Body, cx: &mut Context) -> PassResult {
         let mut next = Some(body.first_inst(block));
         while let Some(inst) = next {
             next = body.next(inst);
+            // What gives no value is there for its effects.
+            if body[inst].ty == TypeId::VOID {
+                continue;
+            }
             let (op, effects) = (body[inst].op, body.effects(cx.module, inst));
             if !effects.has(Traits::REORDER) && op != Op::Phi {
                 continue;
@@ -54,7 +58,7 @@ impl Seen {
         home: Option<BlockId>,
         is_equal: impl Fn(InstId) -> bool,
     ) -> &mut InstId {
-        let source = body.srcs(inst).iter().filter_map(|src| src.value.inst()).max();
+        let source = body.srcs(inst).iter().fold(None, |newest, src| newest.max(src.value.inst()));
         let first = source.map(|source| self.by_source.get_or_insert_with(source, || inst));
         first.filter(|first| **first == inst || is_equal(**first)).unwrap_or_else(|| {
             let new = (hash(body, inst, home), inst);

@@ -1,6 +1,6 @@
 //! Dead code elimination.
 
-use nir::{Body, ConstructId, ConstructKind, IdMap, InstId, Jump, Module, Nesting, Op, Traits};
+use nir::{BlockId, Body, ConstructId, ConstructKind, IdMap, InstId, Jump, Module, Nesting, Op, Traits};
 
 use crate::util::{leaves_function, removal};
 use crate::{Context, Outcome, PassResult, Preserved};
@@ -42,35 +42,69 @@ fn mark(body: &Body, module: &Module, nesting: &Nesting) -> (IdMap<InstId, Mark>
         Op::Jump(jump) => leaves_function(jump),
         _ => !body.effects(module, inst).has(Traits::ELIMINATE),
     };
-    let (mut marks, mut pending, mut doubtful) = (body.inst_table(), vec![], vec![]);
-    for inst in body.blocks().rev().flat_map(|block| body.insts_backwards(block)) {
-        let mark = *marks.get_or_insert_with(inst, || if is_root(inst) { Mark::Live } else { Mark::Dead });
-        if mark == Mark::Live { &mut pending } else { &mut doubtful }.push(inst);
-        while let Some(inst) = pending.pop() {
-            for_each_need(body, nesting, inst, |need| {
-                if marks.insert(need, Mark::Live) == Some(Mark::Dead) {
-                    pending.push(need);
+    let (mut marker, mut doubtful) = (Marker { body, nesting, marks: body.inst_table(), revived: vec![] }, vec![]);
+    for block in body.blocks().rev() {
+        let mut has_live_code = false;
+        for inst in body.insts_backwards(block) {
+            match marker.marks.get_or_insert_with(inst, || if is_root(inst) { Mark::Live } else { Mark::Dead }) {
+                Mark::Dead => doubtful.push(inst),
+                Mark::Live => {
+                    marker.need_inputs(inst);
+                    has_live_code = true;
                 }
-            });
+            }
+        }
+        if has_live_code {
+            marker.need_block(block);
+        }
+        while let Some(inst) = marker.revived.pop() {
+            marker.need_inputs(inst);
+            marker.need_block(body.block_of(inst));
         }
     }
-    (marks, doubtful)
+    (marker.marks, doubtful)
 }
 
-/// Visits what gives an instruction its sources, and the jumps that decide whether and how it is reached.
-fn for_each_need(body: &Body, nesting: &Nesting, inst: InstId, mut need: impl FnMut(InstId)) {
-    let block = body.block_of(inst);
-    body.srcs(inst).iter().filter_map(|src| src.value.inst()).for_each(&mut need);
-    if let Some((construct, _)) = (block != body.entry()).then(|| nesting.parent(block)).flatten() {
-        need(body[construct].enter);
-    }
-    match body[inst].op {
-        Op::Phi => body.edges(block).iter().copied().for_each(need),
-        Op::Jump(Jump::Enter(id)) => {
-            body[id].regions.iter().chain([&body[id].merge]).flat_map(|&to| body.edges(to)).copied().for_each(need);
+struct Marker<'a> {
+    body: &'a Body,
+    nesting: &'a Nesting,
+    marks: IdMap<InstId, Mark>,
+    /// What the walk has passed as dead, and is needed after all.
+    revived: Vec<InstId>,
+}
+
+impl Marker<'_> {
+    #[inline]
+    fn need(&mut self, inst: InstId) {
+        if self.marks.insert(inst, Mark::Live) == Some(Mark::Dead) {
+            self.revived.push(inst);
         }
-        Op::Jump(Jump::Break(construct)) => need(body[construct].enter),
-        _ => {}
+    }
+
+    /// Needs the jump that decides whether a block is reached.
+    fn need_block(&mut self, block: BlockId) {
+        if let Some((construct, _)) = self.nesting.parent(block) {
+            self.need(self.body[construct].enter);
+        }
+    }
+
+    fn need_edges(&mut self, block: BlockId) {
+        self.body.edges(block).iter().for_each(|&edge| self.need(edge));
+    }
+
+    /// Needs what gives an instruction its sources, and the jumps that decide what it does.
+    #[inline(always)]
+    fn need_inputs(&mut self, inst: InstId) {
+        let body = self.body;
+        body.srcs(inst).iter().filter_map(|src| src.value.inst()).for_each(|source| self.need(source));
+        match body[inst].op {
+            Op::Phi => self.need_edges(body.block_of(inst)),
+            Op::Jump(Jump::Enter(id)) => {
+                body[id].regions.iter().chain([&body[id].merge]).for_each(|&to| self.need_edges(to));
+            }
+            Op::Jump(Jump::Break(construct)) => self.need(body[construct].enter),
+            _ => {}
+        }
     }
 }
 

@@ -6,6 +6,10 @@ use crate::util::globals::retarget_derefs;
 use crate::util::{SHAPE, is_local, pointee};
 use crate::{ModuleContext, Outcome, PassResult};
 
+pub fn has_tables(body: &Body, module: &Module) -> bool {
+    body.unordered_locals().any(|local| constant_contents(body, module, local).is_some())
+}
+
 /// Makes a private variable of each local that only ever holds one constant, so that no invocation fills it.
 pub fn hoist_tables(cx: &mut ModuleContext) -> PassResult {
     let mut tables = rustc_hash::FxHashMap::default();

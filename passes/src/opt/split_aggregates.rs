@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use nir::{Access, AluOp, Body, Deref, InstId, Intrinsic, Mode, Module, Op, Value};
 use smallvec::SmallVec;
 
-use crate::util::{SHAPE, Values, emit, emit_store, is_local, operands, plain_srcs, pointee};
+use crate::util::{SHAPE, Values, emit, emit_store, operands, plain_srcs, pointee};
 use crate::{Context, Outcome, PassResult};
 
 /// The most elements that a load or store of the whole is taken apart into.
@@ -13,12 +13,7 @@ const MAX_COPIED: usize = 64;
 
 /// Splits each local struct or array that is indexed, and only by constants.
 pub fn split_aggregates(body: &mut Body, cx: &mut Context) -> PassResult {
-    let is_aggregate = |inst| is_local(body, inst) && pointee(cx.module, body[inst].ty).shape().is_none();
-    if !body.unordered_locals().any(|local| needed_elements(body, cx.module, local).is_some()) {
-        return Ok(Outcome::Unchanged);
-    }
-    let mut pending: Vec<InstId> = body.all_insts().into_iter().filter(|&inst| is_aggregate(inst)).collect();
-    let mut changed = false;
+    let (mut pending, mut changed) = (Vec::from_iter(body.unordered_locals()), false);
     while let Some(local) = pending.pop() {
         if let Some(needed) = needed_elements(body, cx.module, local) {
             pending.extend(split(body, cx.module, local, needed).into_values());

@@ -16,12 +16,13 @@ pub struct Place {
 
 impl Place {
     pub fn new(body: &Body, module: &Module, pointer: Value) -> Self {
-        let (origin, mut root, mut path) = (body.origin(module, pointer), pointer, Values::new());
+        let (mut root, mut path) = (pointer, Values::new());
         while let Some(deref) = given_by(body, root, Deref::Element) {
             root = body.srcs(deref)[0].value;
-            path.extend(body.srcs(deref)[1..].iter().rev().map(|src| src.value));
+            body.srcs(deref)[1..].iter().rev().for_each(|index| path.push(index.value));
         }
         path.reverse();
+        let origin = body.origin(module, root);
         Self { root, path, memory: origin.memory, access: origin.access }
     }
 

@@ -28,14 +28,14 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
     let mut accesses = vec![Accesses::default(); locals.len()];
     let (mut order, mut loads) = (Vec::with_capacity(locals.len()), Vec::new());
     for inst in body.all_insts() {
-        let (op, block) = (body[inst].op, body.block_of(inst));
+        let op = body[inst].op;
         let pointer = match op {
             Op::Deref(Deref::Local) => Some(inst),
             Op::Intrinsic(Intrinsic::Load | Intrinsic::Store) => body.srcs(inst)[0].value.inst(),
             _ => None,
         };
         let Some((local, &number)) = pointer.and_then(|local| Some((local, numbers.get(local)?))) else { continue };
-        let seen = &mut accesses[number as usize];
+        let (seen, block) = (&mut accesses[number as usize], body.block_of(inst));
         match (op, seen.definitions.last_mut().filter(|(last, _)| *last == block)) {
             (Op::Intrinsic(Intrinsic::Load), Some((_, value))) => body.replace(inst, *value),
             (Op::Intrinsic(Intrinsic::Load), None) => {

@@ -6,30 +6,36 @@ use crate::util::rewriter::Rewriter;
 use crate::util::{Values, given_by, is_storage_only, operands, part_type, pointee};
 
 pub fn merge(rw: &mut Rewriter) -> Option<()> {
-    let (mut data, mut srcs) = (rw.data(), operands(rw.body, rw.inst));
+    let (mut data, (base, indices)) = (rw.data(), rw.body.srcs(rw.inst).split_first()?);
     if data.attrs != AttrsId::NONE {
         return None;
     }
-    if srcs.len() == 1 && rw.ty(srcs[0]) == data.ty {
-        return rw.replace(srcs[0]);
+    if indices.is_empty() && rw.ty(base.value) == data.ty {
+        return rw.replace(base.value);
     }
-    if let Some(base) = given_by(rw.body, srcs[0], Deref::Element).filter(|&base| rw.body[base].attrs == AttrsId::NONE)
-    {
-        let flags = rw.body[base].flags;
-        data.flags = (data.flags & (flags | !Flags::INBOUNDS)) | (flags & Flags::NONUNIFORM);
-        let joined: Values = operands(rw.body, base).into_iter().chain(srcs.drain(1..)).collect();
-        return rw.rewrite_as(data, &joined);
-    }
-    // Equal indices of different types would hide equal addresses.
-    let mut changed = false;
-    for index in &mut srcs[1..] {
-        if let Some(bits) = rw.module.bits(*index).and_then(|bits| i32::try_from(bits).ok())
-            && rw.ty(*index) == TypeId::I32
-        {
-            (*index, changed) = (rw.module.u32(bits as u32), true);
+    match given_by(rw.body, base.value, Deref::Element) {
+        Some(outer) if rw.body[outer].attrs == AttrsId::NONE => {
+            let flags = rw.body[outer].flags;
+            data.flags = (data.flags & (flags | !Flags::INBOUNDS)) | (flags & Flags::NONUNIFORM);
+            let joined: Values = rw.body.srcs(outer).iter().chain(indices).map(|src| src.value).collect();
+            rw.rewrite_as(data, &joined)
         }
+        _ => indices.iter().any(|index| signed_constant(rw, index.value).is_some()).then(|| unsign_indices(rw))?,
     }
-    changed.then(|| rw.rewrite_as(data, &srcs))?
+}
+
+/// The value of an `i32` constant that is not negative.
+fn signed_constant(rw: &Rewriter, index: Value) -> Option<u32> {
+    rw.module.bits(index).filter(|&bits| i32::try_from(bits).is_ok() && rw.ty(index) == TypeId::I32)?.try_into().ok()
+}
+
+/// Equal indices of different types would hide equal addresses.
+fn unsign_indices(rw: &mut Rewriter) -> Option<()> {
+    let mut srcs = operands(rw.body, rw.inst);
+    for index in &mut srcs[1..] {
+        *index = signed_constant(rw, *index).map_or(*index, |number| rw.module.u32(number));
+    }
+    rw.rewrite_as(rw.data(), &srcs)
 }
 
 /// Whether a load may read more or less than it does: nothing writes the memory, and nothing is said of it.

@@ -25,7 +25,7 @@ impl Edits {
             true => REACH,
             false => self.reach.get(source).copied().unwrap_or(0),
         };
-        let reach = body.srcs(inst).iter().filter_map(|src| src.value.inst()).map(reach_of).max().unwrap_or(0);
+        let reach = body.srcs(inst).iter().filter_map(|src| src.value.inst()).map(reach_of).fold(0, u8::max);
         match body[inst].op {
             // What a phi may become depends on the control flow too.
             Op::Phi => return true,

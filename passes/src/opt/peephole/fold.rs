@@ -10,13 +10,16 @@ use crate::util::{Values, is_storage_only};
 /// The longest constant that is copied to change one element.
 const MAX_COPIED: usize = 64;
 
+#[inline]
 pub fn fold(rw: &mut Rewriter) -> Option<()> {
+    rw.body.srcs(rw.inst).iter().all(|src| src.value.is_const()).then(|| evaluate(rw))?
+}
+
+#[inline(never)]
+fn evaluate(rw: &mut Rewriter) -> Option<()> {
     let (data, srcs) = (rw.data(), rw.body.srcs(rw.inst));
     let Op::Alu(op) = data.op else { return None };
-    if !srcs.iter().all(|src| src.value.is_const())
-        || data.attrs != AttrsId::NONE
-        || is_storage_only(rw.module, data.ty)
-    {
+    if data.attrs != AttrsId::NONE || is_storage_only(rw.module, data.ty) {
         return None;
     }
     let inputs: Option<SmallVec<[Lanes; 3]>> =

@@ -34,7 +34,10 @@ fn any_peephole(rw: &mut Rewriter) -> Option<()> {
         Op::Alu(AluOp::Transpose | AluOp::MatVec | AluOp::VecMat | AluOp::MatMul) => {
             fold::fold(rw).or_else(|| matrices::transposed(rw))
         }
-        Op::Alu(_) => fold::fold(rw).or_else(|| copies::copy(rw)).or_else(|| rules::peephole(rw)),
+        Op::Alu(AluOp::Bitcast | AluOp::CopyLogical | AluOp::Select) => {
+            fold::fold(rw).or_else(|| copies::copy(rw)).or_else(|| rules::peephole(rw))
+        }
+        Op::Alu(_) => fold::fold(rw).or_else(|| rules::peephole(rw)),
         _ => None,
     }
 }
