@@ -143,6 +143,10 @@ impl Job<'_> {
         };
         done.after = size(&module, &output);
         done.writing = start.elapsed() - done.reading - done.optimizing;
+        if args.out_dir.is_none() {
+            // The process is about to end, which frees it all at once.
+            std::mem::forget(module);
+        }
         Ok((output, done))
     }
 

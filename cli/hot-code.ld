@@ -1,0 +1,28 @@
+/* Keeps the code that optimizes a SPIR-V file together, so that a run pages in less of the executable.
+   Each function has a section that is named after it; `?` stands for the length before each part of its path.
+   A function that is missing here only costs a page fault. */
+SECTIONS {
+  .text.hot-code : {
+    *(.text.main .text.*nir_opt?main* .text.*nir_opt*optimizer*)
+    *(.text.*tool?main* .text.*tool?run_one* .text.*tool?job* .text.*tool?files* .text.*tables??statistics*)
+    *(.text.*tool*args* .text.*tool*spirv_opt* .text.*tool*emit*)
+    *(.text.*clap_builder?parser* .text.*clap_builder*builder* .text.*clap_builder?util* .text.*mkeymap* .text.*clap_lex*)
+
+    *(.text.*nir_spirv?read* .text.*nir_spirv?write* .text.*nir_spirv?binary* .text.*nir_spirv?grammar* .text.*nir_spirv?mapping*)
+
+    *(.text.*nir_passes?manager* .text.*nir_passes?builtin* .text.*Specialization?apply*)
+    *(.text.*nir_passes?opt* .text.*nir_passes?facts* .text.*nir_passes?rules* .text.*nir_passes?util*)
+    *(.text.*expand_modifiers* .text.*load_textures* .text.*legalize_exits*)
+
+    *(.text.*nir?body* .text.*nir?analysis* .text.*nir?validate* .text.*nir?effects* .text.*nir?ops* .text.*nir?id_map*)
+    *(.text.*nir?module* .text.*nir?types* .text.*nir?constant* .text.*nir?attr* .text.*nir?function* .text.*nir?variable*)
+    *(.text.*nir?reflect* .text.*nir..inst* .text.*nir..types*)
+
+    /* Generic code is named after the crate that defines it, whoever uses it. */
+    *(.text.*hashbrown* .text.*indexmap* .text.*smallvec* .text.*fixedbitset*)
+    *(.text.*alloc*vec* .text.*alloc?rc* .text.*alloc?str* .text.*drop_in_place*)
+    *(.text.*core*iter* .text.*core?cell* .text.*core?ops* .text.*core?str* .text.*core?hash* .text.*core?fmt*)
+    *(.text.*sort?shared* .text.*SliceContains* .text.*type_id* .text.*__rust_*)
+    *(.text.*std?sys* .text.*std?sync* .text.*std?io* .text.*std?fs* .text.*std?path* .text.*std?env*)
+  }
+} INSERT BEFORE .text;
