@@ -84,12 +84,13 @@ const PASSES: &[Pass] = &[
 ];
 
 /// Each function is cleaned up before `inline` copies it, by the passes that lose nothing when its arguments turn out
-/// to be constant. The inner group holds the passes that feed each other; those after it mostly run once.
+/// to be constant. Most loops can then be unrolled at once, which saves a round. The inner group holds the passes that
+/// feed each other; those after it mostly run once.
 macro_rules! optimize {
     () => {
         "dead-functions,split-aggregates,promote-locals,dce,expand-modifiers,load-textures,\
          simplify,dead-control-flow,restructure,cse,if-to-select,\
-         inline,dead-functions,private-to-local,infer-effects,\
+         inline,dead-functions,private-to-local,infer-effects,unroll,\
          fixpoint(\
            fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,merge-branches,\
              common-code,if-to-select,split-phis,forward-loads,combine-accesses,dce,propagate-conditions,\

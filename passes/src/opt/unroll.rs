@@ -46,14 +46,14 @@ pub fn unroll(body: &mut Body, cx: &mut Context) -> PassResult {
             && escaping(body, id).iter().all(|&(value, _)| cx.module.is_data(body[value].ty))
         {
             size += trips.unrolled_size;
-            plans.push((id, trips.repeats));
+            plans.push((id, trips));
         }
     }
     // The copies are larger than planned until their counting is folded.
     body.reserve(2 * (size - body.inst_count()));
     let mut demoted = Demoted::default();
-    for &(id, repeats) in &plans {
-        lay_out(body, cx.module, &mut demoted, id, repeats);
+    for (id, trips) in &plans {
+        lay_out(body, cx.module, &mut demoted, *id, trips);
     }
     demoted.promote(body, cx.module);
     Ok(Outcome::changed_if(!plans.is_empty(), Preserved::NONE))
@@ -68,8 +68,8 @@ fn escaping(body: &Body, id: ConstructId) -> Vec<(InstId, Vec<Use>)> {
     uses.filter(|(_, uses)| !uses.is_empty()).collect()
 }
 
-/// Makes a loop a scope that holds one copy more than the loop repeats; the last is known to leave.
-fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: ConstructId, repeats: usize) {
+/// Makes a loop a scope that holds a copy for each time that it repeats, and a last one that ends at its test.
+fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: ConstructId, trips: &Trips) {
     for (value, uses) in escaping(body, id) {
         demoted.value(body, module, value, &uses, body[id].enter);
     }
@@ -79,13 +79,15 @@ fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: Cons
     }
     let step = fold_phis(body, continue_part);
     body.move_tail(step, body.region_end(head));
-    let template = Template::new(body, head);
+    let whole = Template::new(body, head);
+    body.clear(body[trips.test].merge);
+    let last = Template::new(body, head);
     let mut inputs: Vec<Value> = body.edge_values(body.header(id), head).to_vec();
     body.clear(head);
     body.narrow(id, &[head]);
 
     let end = body.jump_inst(head);
-    for _ in 0..=repeats {
+    for template in std::iter::repeat_n(&whole, trips.repeats).chain([&last]) {
         let mut exits = template.paste(body, end, &inputs, |note| note).exits;
         inputs = exits.pop().map(|repeat| repeat.values.to_vec()).unwrap_or_default();
         for exit in exits {

@@ -12,6 +12,8 @@ const OVERHEAD: usize = 6;
 pub struct Trips {
     /// The most times that the back edge is taken.
     pub repeats: usize,
+    /// The `if` that then leaves the loop.
+    pub test: ConstructId,
     /// The instructions of all its copies, once the counting is folded.
     pub unrolled_size: usize,
 }
@@ -44,7 +46,9 @@ impl Trips {
         tests.filter(always_runs).find_map(|(branch, leaves_on)| {
             let condition = body.selector(branch)?;
             let counting = Counting::new(body, condition, |phi| body.block_of(phi) == head, back)?;
-            let known = counting.start(body, module, entry)?;
+            let mut known = counting.start(body, module, entry)?;
+            // Most loops fail here, before they are measured.
+            evaluate(body, module, &mut known, condition)?;
             let stays = |inst: InstId| match body[inst].op {
                 Op::Jump(Jump::Enter(inner)) => inner != branch,
                 Op::Jump(jump) => {
@@ -64,7 +68,7 @@ impl Trips {
             let first = usize::from(nesting.parent(body.header(branch)) == Some((id, 1)));
             let max = max.min(max_size.max(own_size).checked_div(copy_size).unwrap_or(usize::MAX).checked_sub(first)?);
             let repeats = counting.run(body, module, (known, back), (condition, leaves_on), max)?;
-            Some(Self { repeats, unrolled_size: copy_size * (repeats + first) })
+            Some(Self { repeats, test: branch, unrolled_size: copy_size * (repeats + first) })
         })
     }
 }
