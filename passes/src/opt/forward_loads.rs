@@ -1,7 +1,9 @@
 //! Load forwarding: a load gives what an earlier store wrote or an earlier load read.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
-use nir::{AluOp, BlockId, Body, Dominance, IdMap, InstId, Intrinsic, Memory, Module, Nesting, Op, Value};
+use nir::{AluOp, BlockId, Body, Deref, Dominance, IdMap, InstId, Intrinsic, Memory, Module, Nesting, Op, Value};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -15,12 +17,13 @@ const MAX_WRITES: usize = 48;
 /// Also removes a store of what the memory is known to hold.
 pub fn forward_loads(body: &mut Body, cx: &mut Context) -> PassResult {
     let (dominance, nesting) = (cx.dominance(body), cx.nesting(body));
-    let writes = Writes::new(body, cx.module);
-    let places = IndexMap::with_capacity_and_hasher(body.inst_count() / 8, FxBuildHasher);
-    let mut known = Known { dominance: &dominance, nesting: &nesting, writes: &writes, contents: places };
+    let timeline = Timeline::new(body, cx.module);
+    let places = IndexMap::with_capacity_and_hasher(timeline.events.len(), FxBuildHasher);
+    let mut known = Known { dominance: &dominance, nesting: &nesting, timeline: &timeline, contents: places };
     let mut replaced = Vec::new();
     for &block in dominance.preorder() {
-        for (inst, time) in body.insts(block).zip(writes.starts[block]..) {
+        for time in timeline.spans[block].clone() {
+            let inst = timeline.events[time];
             let Some((place, value)) = access(body, cx.module, inst) else { continue };
             match known.find(body, cx.module, &place, block, time) {
                 Some((earlier, depth)) if value == inst.into() => {
@@ -67,42 +70,51 @@ fn contents(body: &Body, access: InstId) -> Value {
     }
 }
 
-/// An instruction's position in program order.
+/// A position in [`Timeline::events`].
 type Time = usize;
 
-/// Every write of a function, in program order.
-struct Writes {
-    starts: IdMap<BlockId, Time>,
-    by_class: [Vec<(Time, Footprint)>; Memory::all().bits().ilog2() as usize + 1],
+/// What a function does with memory, in program order.
+#[derive(Default)]
+struct Timeline {
+    /// The locals, and the instructions that may touch memory.
+    events: Vec<InstId>,
+    spans: IdMap<BlockId, Range<Time>>,
+    writes_by_class: [Vec<(Time, Footprint)>; Memory::all().bits().ilog2() as usize + 1],
 }
 
 fn classes(memory: Memory) -> impl Iterator<Item = usize> {
     memory.iter().map(|class| class.bits().trailing_zeros() as usize)
 }
 
-impl Writes {
+impl Timeline {
     fn new(body: &Body, module: &Module) -> Self {
-        let (mut writes, mut time) = (Self { starts: body.block_table(), by_class: Default::default() }, 0);
+        let mut timeline = Self { spans: body.block_table(), ..Self::default() };
         for block in body.blocks() {
-            writes.starts.insert(block, time);
+            let start = timeline.events.len();
             for inst in body.insts(block) {
-                let is_load = body[inst].op == Op::Intrinsic(Intrinsic::Load);
-                let memory = if is_load { Memory::empty() } else { body.effects(module, inst).writes };
-                if !memory.is_empty() {
-                    classes(memory).for_each(|class| {
-                        writes.by_class[class].push((time, Footprint::new(body, module, inst, memory)))
-                    });
+                match body[inst].op {
+                    Op::Intrinsic(Intrinsic::Load) | Op::Deref(Deref::Local) => timeline.events.push(inst),
+                    Op::Alu(_) | Op::Deref(_) | Op::Phi | Op::Jump(_) => {}
+                    _ => timeline.add_write(body, module, inst),
                 }
-                time += 1;
             }
+            timeline.spans.insert(block, start..timeline.events.len());
         }
-        writes
+        timeline
+    }
+
+    fn add_write(&mut self, body: &Body, module: &Module, inst: InstId) {
+        let memory = body.effects(module, inst).writes;
+        for class in classes(memory) {
+            self.writes_by_class[class].push((self.events.len(), Footprint::new(body, module, inst, memory)));
+        }
+        self.events.push(inst);
     }
 
     /// Whether no write strictly between two times may change a place.
     fn spare(&self, body: &Body, module: &Module, place: &Place, after: Time, before: Time) -> bool {
         classes(place.memory).all(|class| {
-            let writes = &self.by_class[class];
+            let writes = &self.writes_by_class[class];
             let [first, end] = [after + 1, before].map(|limit| writes.partition_point(|&(time, _)| time < limit));
             end - first <= MAX_WRITES
                 && !writes[first..end].iter().any(|(_, write)| write.may_overlap(place, body, module))
@@ -116,7 +128,7 @@ type Accesses = SmallVec<[(InstId, Time); 1]>;
 struct Known<'a> {
     dominance: &'a Dominance,
     nesting: &'a Nesting,
-    writes: &'a Writes,
+    timeline: &'a Timeline,
     /// By root and path.
     contents: IndexMap<(Value, Values), Accesses, FxBuildHasher>,
 }
@@ -139,7 +151,7 @@ impl Known<'_> {
                     accesses.pop();
                 }
                 if let Some(&(earlier, since)) = accesses.last()
-                    && self.writes.spare(
+                    && self.timeline.spare(
                         body,
                         module,
                         place,
@@ -161,7 +173,7 @@ impl Known<'_> {
             self.nesting.innermost_loop(body.header(inner))
         });
         let outermost = loops.take_while(|&inner| !self.nesting.contains(inner, earlier)).last();
-        outermost.map_or(0, |outermost| self.writes.starts[body[outermost].merge])
+        outermost.map_or(0, |outermost| self.timeline.spans[body[outermost].merge].start)
     }
 }
 
