@@ -4,8 +4,8 @@
 SECTIONS {
   .text.hot-code : {
     *(.text.main .text.*nir_opt?main* .text.*nir_opt*optimizer*)
-    *(.text.*tool?main* .text.*tool?run_one* .text.*tool?job* .text.*tool?files* .text.*tables??statistics*)
-    *(.text.*tool*args* .text.*tool*spirv_opt* .text.*tool*emit*)
+    *(.text.*tool?main* .text.*tool?run_one* .text.*tool?job* .text.*tool?files* .text.*tool?heap* .text.*tables??statistics*)
+    *(.text.*tool*args* .text.*tool*spirv_opt* .text.*tool*emit* .text.*RunningPass*)
     *(.text.*clap_builder?parser* .text.*clap_builder*builder* .text.*clap_builder?util* .text.*mkeymap* .text.*clap_lex*)
 
     *(.text.*nir_spirv?read* .text.*nir_spirv?write* .text.*nir_spirv?binary* .text.*nir_spirv?grammar* .text.*nir_spirv?mapping*)
@@ -20,9 +20,10 @@ SECTIONS {
 
     /* Generic code is named after the crate that defines it, whoever uses it. */
     *(.text.*hashbrown* .text.*indexmap* .text.*smallvec* .text.*fixedbitset*)
-    *(.text.*alloc*vec* .text.*alloc?rc* .text.*alloc?str* .text.*drop_in_place*)
+    *(.text.*alloc*vec* .text.*alloc?rc* .text.*alloc?str* .text.*alloc?fmt* .text.*SpecToString* .text.*drop_in_place*)
     *(.text.*core*iter* .text.*core?cell* .text.*core?ops* .text.*core?str* .text.*core?hash* .text.*core?fmt*)
-    *(.text.*sort?shared* .text.*SliceContains* .text.*type_id* .text.*__rust_*)
+    *(.text.*sort?shared* .text.*sort?unstable* .text.*core?array* .text.*core?error* .text.*rotate_left*)
+    *(.text.*SliceContains* .text.*type_id* .text.*__rust_*)
     *(.text.*std?sys* .text.*std?sync* .text.*std?io* .text.*std?fs* .text.*std?path* .text.*std?env*)
   }
 } INSERT BEFORE .text;
