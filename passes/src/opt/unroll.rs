@@ -1,6 +1,6 @@
 //! Loop unrolling.
 
-use nir::{Body, ConstructId, ConstructKind, InstId, Jump, Known, Module, Template, Use, Value};
+use nir::{BlockId, Body, ConstructId, ConstructKind, InstId, Jump, Known, Module, Template, Use, Value};
 use rustc_hash::FxHashSet;
 
 use crate::util::demote::Demoted;
@@ -68,7 +68,7 @@ fn escaping(body: &Body, id: ConstructId) -> Vec<(InstId, Vec<Use>)> {
     uses.filter(|(_, uses)| !uses.is_empty()).collect()
 }
 
-/// Makes a loop a scope that holds a copy for each time that it repeats, and a last one that ends at its test.
+/// Makes a loop a scope that holds a copy for each time that it repeats, and a last one that leaves.
 fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: ConstructId, trips: &Trips) {
     for (value, uses) in escaping(body, id) {
         demoted.value(body, module, value, &uses, body[id].enter);
@@ -79,9 +79,8 @@ fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: Cons
     }
     let step = fold_phis(body, continue_part);
     body.move_tail(step, body.region_end(head));
-    let whole = Template::new(body, head);
-    body.clear(body[trips.test].merge);
-    let last = Template::new(body, head);
+    let last = up_to_test(body, head, trips.test, continue_part);
+    let whole = without_test(body, head, trips);
     let mut inputs: Vec<Value> = body.edge_values(body.header(id), head).to_vec();
     body.clear(head);
     body.narrow(id, &[head]);
@@ -97,4 +96,23 @@ fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: Cons
             }
         }
     }
+}
+
+/// The trip that leaves. What follows the test waits in a spare block meanwhile.
+fn up_to_test(body: &mut Body, head: BlockId, test: ConstructId, spare: BlockId) -> Template {
+    let (merge, rest) = (body[test].merge, body.first_after_phis(body[test].merge));
+    body.move_tail(rest, spare);
+    let template = Template::new(body, head);
+    body.move_tail(rest, merge);
+    template
+}
+
+/// A trip that goes on.
+fn without_test(body: &mut Body, head: BlockId, &Trips { test, staying_arm, .. }: &Trips) -> Template {
+    body.narrow(test, &[staying_arm]);
+    // The template has to end as the loop does, even if nothing gets there.
+    if !body.edges(body[test].merge).is_empty() {
+        body.dissolve(test);
+    }
+    Template::new(body, head)
 }

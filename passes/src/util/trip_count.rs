@@ -1,6 +1,8 @@
 //! Counts a loop's trips by running the part of it that depends on constants alone.
 
-use nir::{AttrsId, Body, ConstructId, ConstructKind, Flags, InstId, Jump, Lanes, Module, Nesting, Op, Props, Value};
+use nir::{
+    AttrsId, BlockId, Body, ConstructId, ConstructKind, Flags, InstId, Jump, Lanes, Module, Nesting, Op, Props, Value,
+};
 use smallvec::SmallVec;
 
 /// The most instructions that a loop's counters and tests may take.
@@ -12,8 +14,9 @@ const OVERHEAD: usize = 6;
 pub struct Trips {
     /// The most times that the back edge is taken.
     pub repeats: usize,
-    /// The `if` that then leaves the loop.
+    /// The `if` that then leaves the loop, and the arm that it takes until then.
     pub test: ConstructId,
+    pub staying_arm: BlockId,
     /// The instructions of all its copies, once the counting is folded.
     pub unrolled_size: usize,
 }
@@ -68,13 +71,14 @@ impl Trips {
             let first = usize::from(nesting.parent(body.header(branch)) == Some((id, 1)));
             let max = max.min(max_size.max(own_size).checked_div(copy_size).unwrap_or(usize::MAX).checked_sub(first)?);
             let repeats = counting.run(body, module, (known, back), (condition, leaves_on), max)?;
-            Some(Self { repeats, test: branch, unrolled_size: copy_size * (repeats + first) })
+            let staying_arm = body[branch].regions[usize::from(leaves_on)];
+            Some(Self { repeats, test: branch, staying_arm, unrolled_size: copy_size * (repeats + first) })
         })
     }
 }
 
 /// The `if` that a block enters, and the condition on which it goes straight out of the loop.
-fn exit_test(body: &Body, id: ConstructId, block: nir::BlockId) -> Option<(ConstructId, bool)> {
+fn exit_test(body: &Body, id: ConstructId, block: BlockId) -> Option<(ConstructId, bool)> {
     let Jump::Enter(branch) = body.jump(block) else { return None };
     let arm = body[branch].regions.iter().position(|&arm| body.jump(arm) == Jump::Break(id))?;
     (body[branch].kind == ConstructKind::If).then_some((branch, arm == 0))
