@@ -101,6 +101,10 @@ fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: Cons
 /// The trip that leaves. What follows the test waits in a spare block meanwhile.
 fn up_to_test(body: &mut Body, head: BlockId, test: ConstructId, spare: BlockId) -> Template {
     let (merge, rest) = (body[test].merge, body.first_after_phis(body[test].merge));
+    // In a scope, the code after that would stay and could read the values that went.
+    if !body.chain(head).any(|block| block == merge) {
+        return Template::new(body, head);
+    }
     body.move_tail(rest, spare);
     let template = Template::new(body, head);
     body.move_tail(rest, merge);
