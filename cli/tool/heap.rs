@@ -9,29 +9,36 @@ use std::hint::black_box;
 const HUGE_PAGE: usize = 2 << 20;
 /// Just below the 32 MiB from which glibc always maps a block apart from the heap.
 const BLOCK: usize = 30 << 20;
+const MAX_BLOCKS: u64 = 16;
+/// A large module takes 10 to 35 times the size of its file.
+const INPUT_BYTES_PER_BLOCK: u64 = BLOCK as u64 / 40;
 /// A smaller input needs too few pages to pay for a huge one.
 const MIN_INPUT_BYTES: u64 = 12 << 10;
 
-/// Makes the next 60 MiB that this thread allocates lie on huge pages, if a word names a large file or a folder.
+/// Advises as much of this thread's heap as the largest file or folder among these words is likely to need.
 ///
 /// It does not wait for the words to be parsed, which takes pages too.
 pub(super) fn prepare_for(words: impl Iterator<Item = OsString>) {
-    let is_glibc = cfg!(all(target_os = "linux", target_env = "gnu"));
-    if !is_glibc || !words.flat_map(fs::metadata).any(|file| file.is_dir() || file.len() >= MIN_INPUT_BYTES) {
-        return;
+    let sizes = words.flat_map(fs::metadata).map(|file| if file.is_dir() { MIN_INPUT_BYTES } else { file.len() });
+    if cfg!(all(target_os = "linux", target_env = "gnu"))
+        && let Some(bytes @ MIN_INPUT_BYTES..) = sizes.max()
+    {
+        advise(bytes.div_ceil(INPUT_BYTES_PER_BLOCK).min(MAX_BLOCKS));
     }
-    // Once it has freed a block, glibc takes smaller ones from the heap, and keeps twice as much free: see mallopt(3).
-    drop(untouched(BLOCK + HUGE_PAGE / 2));
-    let [mut first, second] = [BLOCK; 2].map(untouched);
-    for block in [&first, &second] {
-        kevy_madvise::advise_hugepage(block.as_ptr(), block.capacity());
-    }
-    // All is freed but what lies before the first huge page.
-    first.shrink_to(first.as_ptr().align_offset(HUGE_PAGE));
-    std::mem::forget(black_box(first));
 }
 
-/// Room for some bytes, or for none where addresses are limited.
+fn advise(count: u64) {
+    // Once it has freed a large block, glibc takes all smaller ones from the heap: see mallopt(3).
+    drop(untouched(BLOCK + HUGE_PAGE / 2));
+    let mut blocks: Vec<_> = (0..count).map(|_| untouched(BLOCK)).collect();
+    blocks.iter().for_each(|block| kevy_madvise::advise_hugepage(block.as_ptr(), block.capacity()));
+    // All is freed but what lies before the first huge page, and a last block that keeps the heap from shrinking.
+    let (mut first, last) = (blocks.swap_remove(0), untouched(HUGE_PAGE));
+    first.shrink_to(first.as_ptr().align_offset(HUGE_PAGE));
+    std::mem::forget(black_box((first, last)));
+}
+
+/// Room for some bytes, or for none where memory is limited.
 fn untouched(bytes: usize) -> Vec<u8> {
     let mut block = Vec::new();
     block.try_reserve_exact(bytes).ok();
