@@ -149,7 +149,7 @@ impl<'m> Writer<'m> {
 
     /// Chains of pointers or of expressions can be as long as the module, so this does not recurse.
     fn declare_with_needs(&mut self, root: Global) -> Result<Id> {
-        // Most globals are numbers, which start no chain.
+        // A number starts no chain.
         if let Global::Scalar(..) = root {
             return self.declare(root).inspect(|&id| _ = self.globals.ids.insert(root, id));
         }
