@@ -20,7 +20,7 @@ const MIN_INPUT_BYTES: u64 = 12 << 10;
 /// It does not wait for the words to be parsed, which takes pages too.
 pub(super) fn prepare_for(words: impl Iterator<Item = OsString>) {
     let sizes = words.flat_map(fs::metadata).map(|file| if file.is_dir() { MIN_INPUT_BYTES } else { file.len() });
-    if cfg!(all(target_os = "linux", target_env = "gnu"))
+    if cfg!(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))
         && let Some(bytes @ MIN_INPUT_BYTES..) = sizes.max()
     {
         advise(bytes.div_ceil(INPUT_BYTES_PER_BLOCK).min(MAX_BLOCKS));

@@ -76,7 +76,7 @@ type Time = usize;
 /// What a function does with memory, in program order.
 #[derive(Default)]
 struct Timeline {
-    /// The locals, and the instructions that may touch memory.
+    /// The locals, loads and stores, and all else that writes.
     events: Vec<InstId>,
     spans: IdMap<BlockId, Range<Time>>,
     writes_by_class: [Vec<(Time, Footprint)>; Memory::all().bits().ilog2() as usize + 1],
@@ -92,23 +92,25 @@ impl Timeline {
         for block in body.blocks() {
             let start = timeline.events.len();
             for inst in body.insts(block) {
-                match body[inst].op {
-                    Op::Intrinsic(Intrinsic::Load) | Op::Deref(Deref::Local) => timeline.events.push(inst),
-                    Op::Alu(_) | Op::Deref(_) | Op::Phi | Op::Jump(_) => {}
-                    _ => timeline.add_write(body, module, inst),
-                }
+                timeline.add(body, module, inst);
             }
             timeline.spans.insert(block, start..timeline.events.len());
         }
         timeline
     }
 
-    fn add_write(&mut self, body: &Body, module: &Module, inst: InstId) {
-        let memory = body.effects(module, inst).writes;
-        for class in classes(memory) {
-            self.writes_by_class[class].push((self.events.len(), Footprint::new(body, module, inst, memory)));
+    fn add(&mut self, body: &Body, module: &Module, inst: InstId) {
+        let op = body[inst].op;
+        let memory =
+            if op == Op::Intrinsic(Intrinsic::Load) { Memory::empty() } else { body.effects(module, inst).writes };
+        if !memory.is_empty()
+            || matches!(op, Op::Intrinsic(Intrinsic::Load | Intrinsic::Store) | Op::Deref(Deref::Local))
+        {
+            for class in classes(memory) {
+                self.writes_by_class[class].push((self.events.len(), Footprint::new(body, module, inst, memory)));
+            }
+            self.events.push(inst);
         }
-        self.events.push(inst);
     }
 
     /// Whether no write strictly between two times may change a place.

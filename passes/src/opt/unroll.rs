@@ -80,13 +80,13 @@ fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: Cons
     let step = fold_phis(body, continue_part);
     body.move_tail(step, body.region_end(head));
     let last = up_to_test(body, head, trips.test, continue_part);
-    let whole = without_test(body, head, trips);
+    let staying = without_test(body, head, trips);
     let mut inputs: Vec<Value> = body.edge_values(body.header(id), head).to_vec();
     body.clear(head);
     body.narrow(id, &[head]);
 
     let end = body.jump_inst(head);
-    for template in std::iter::repeat_n(&whole, trips.repeats).chain([&last]) {
+    for template in std::iter::repeat_n(&staying, trips.repeats).chain([&last]) {
         let mut exits = template.paste(body, end, &inputs, |note| note).exits;
         inputs = exits.pop().map(|repeat| repeat.values.to_vec()).unwrap_or_default();
         for exit in exits {
@@ -101,7 +101,7 @@ fn lay_out(body: &mut Body, module: &mut Module, demoted: &mut Demoted, id: Cons
 /// The trip that leaves. What follows the test waits in a spare block meanwhile.
 fn up_to_test(body: &mut Body, head: BlockId, test: ConstructId, spare: BlockId) -> Template {
     let (merge, rest) = (body[test].merge, body.first_after_phis(body[test].merge));
-    // In a scope, the code after that would stay and could read the values that went.
+    // If the test is in a scope, what follows the scope would stay and could read values that were cut off.
     if !body.chain(head).any(|block| block == merge) {
         return Template::new(body, head);
     }

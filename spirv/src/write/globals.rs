@@ -149,10 +149,6 @@ impl<'m> Writer<'m> {
 
     /// Chains of pointers or of expressions can be as long as the module, so this does not recurse.
     fn declare_with_needs(&mut self, root: Global) -> Result<Id> {
-        // A number starts no chain.
-        if let Global::Scalar(..) = root {
-            return self.declare(root).inspect(|&id| _ = self.globals.ids.insert(root, id));
-        }
         let mut pending: smallvec::SmallVec<[(Global, bool); 8]> = smallvec::smallvec![(root, false)];
         let mut id = 0;
         while let Some((global, is_ready)) = pending.pop() {

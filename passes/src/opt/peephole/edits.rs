@@ -1,6 +1,6 @@
 //! Tells which instructions a peephole could see otherwise than it did in its last walk.
 
-use nir::{Body, IdMap, InstId, Op, Props, Revision, TypeId};
+use nir::{Body, IdMap, InstId, Op, Props, Revision};
 
 /// How many levels of arithmetic the deepest rule looks through.
 const REACH: u8 = 5;
@@ -20,10 +20,6 @@ impl Edits {
     /// It must be asked in program order.
     #[inline]
     pub fn are_near(&mut self, body: &Body, inst: InstId) -> bool {
-        // No peephole rewrites what gives no value.
-        if body[inst].ty == TypeId::VOID {
-            return false;
-        }
         let Some(since) = self.since.filter(|&since| !body.is_edited_since(inst, since)) else { return true };
         let reach_of = |source| match body.is_edited_since(source, since) {
             true => REACH,
