@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 
 use crate::macros::handle;
+use crate::ops::IndicesId;
 use crate::{AluOp, AttrsId, BlockId, ConstructId, Deref, FuncId, Intrinsic, Tex, TypeId};
 
 handle! {
@@ -120,7 +121,7 @@ pub struct InstData {
     pub ty: TypeId,
     /// Its flags.
     pub flags: Flags,
-    pub(crate) indices: [u32; Self::MAX_INDICES],
+    pub(crate) indices: IndicesId,
     /// Any further attributes. They may change what an ALU op computes, so no pass rewrites one
     /// that has some.
     pub attrs: AttrsId,
@@ -132,26 +133,13 @@ impl InstData {
 
     /// An instruction with no flags, indices or attributes.
     pub fn new(op: impl Into<Op>, ty: TypeId) -> Self {
-        Self { op: op.into(), ty, flags: Flags::empty(), indices: [0; Self::MAX_INDICES], attrs: AttrsId::NONE }
-    }
-
-    /// The constant indices of an intrinsic or texture instruction, in the order of its row, and 0 after those.
-    /// [`Self::index`] finds one by its name.
-    #[inline]
-    pub fn indices(&self) -> &[u32] {
-        &self.indices
-    }
-
-    /// As [`Self::indices`], to set them.
-    #[inline]
-    pub fn indices_mut(&mut self) -> &mut [u32] {
-        &mut self.indices
+        Self { op: op.into(), ty, flags: Flags::empty(), indices: IndicesId::NONE, attrs: AttrsId::NONE }
     }
 
     /// Whether any of its indices is not 0.
     #[inline]
     pub fn has_indices(&self) -> bool {
-        self.indices != [0; Self::MAX_INDICES]
+        self.indices != IndicesId::NONE
     }
 
     /// The same, with these flags too.

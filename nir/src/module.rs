@@ -6,8 +6,8 @@ use rustc_hash::FxBuildHasher;
 
 use crate::macros::handle;
 use crate::{
-    Attrs, AttrsId, Constant, DebugNode, FuncId, Function, IdMap, IntrinsicInfo, Location, Opaque, Spec, Struct, Type,
-    Value, VarId, Variable,
+    Attrs, AttrsId, Constant, DebugNode, FuncId, Function, IdMap, InstData, IntrinsicInfo, Location, Opaque, Spec,
+    Struct, Type, Value, VarId, Variable,
 };
 
 pub(crate) type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
@@ -41,6 +41,7 @@ pub struct Module {
     /// Indices and lanes are asked for again and again, and this saves hashing them.
     pub(crate) small_numbers: [Option<Value>; 16],
     pub(crate) attr_lists: Interner<Attrs>,
+    pub(crate) index_lists: Interner<[u32; InstData::MAX_INDICES]>,
     pub(crate) opaques: Interner<Opaque>,
     pub(crate) locations: Interner<Location>,
     symbols: Interner<Box<str>>,
@@ -63,6 +64,7 @@ impl Module {
             constants: small_interner(),
             small_numbers: [None; _],
             attr_lists,
+            index_lists: Interner::from_iter([[0; _]]),
             opaques: Interner::default(),
             locations: Interner::default(),
             symbols: small_interner(),

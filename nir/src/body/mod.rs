@@ -377,8 +377,8 @@ mod tests {
 
     #[test]
     fn instructions_and_operands_stay_small() {
-        assert_eq!(size_of::<InstData>(), 40);
-        assert_eq!(size_of::<Option<Inst>>() + size_of::<Option<Place>>(), 68);
+        assert_eq!(size_of::<InstData>(), 28);
+        assert_eq!(size_of::<Option<Inst>>() + size_of::<Option<Place>>(), 56);
         assert_eq!(size_of::<Src>() + size_of::<UseLink>(), 24);
     }
 }

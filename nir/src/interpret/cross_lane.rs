@@ -21,10 +21,10 @@ pub(super) fn needs_others(module: &Module, data: &InstData, stage: Stage) -> bo
     }
 }
 
-pub(super) fn is_at_group_barrier(invocation: &Invocation) -> bool {
+pub(super) fn is_at_group_barrier(module: &Module, invocation: &Invocation) -> bool {
     invocation.current().is_some_and(|(body, inst)| {
-        let [execution, ..] = body[inst].indices;
-        body[inst].op == Op::Intrinsic(Intrinsic::ControlBarrier) && execution >= Scope::Workgroup as u32
+        body[inst].op == Op::Intrinsic(Intrinsic::ControlBarrier)
+            && body[inst].index(module, Index::EXECUTION) >= Some(Scope::Workgroup as u32)
     })
 }
 

@@ -61,7 +61,7 @@ impl Machine<'_> {
             }
             _ => (&[][..], Effects::UNKNOWN),
         };
-        let indices = data.indices[..data.op.indices(module).len()].iter().map(|&index| Arg::Number(index));
+        let indices = data.indices(module)[..data.op.indices(module).len()].iter().map(|&index| Arg::Number(index));
         for arg in args.iter().copied().chain(indices) {
             let _infallible = match arg {
                 Arg::Bool(value) => write!(name, " {value}"),

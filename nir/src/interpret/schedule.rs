@@ -67,7 +67,8 @@ impl<'m> Machine<'m> {
                 subgroups.reverse();
             }
             subgroups.into_iter().try_for_each(|subgroup| self.run_subgroup(subgroup))?;
-            let Some(first) = group.iter().find(|invocation| cross_lane::is_at_group_barrier(invocation)) else {
+            let Some(first) = group.iter().find(|invocation| cross_lane::is_at_group_barrier(self.module, invocation))
+            else {
                 return Ok(());
             };
             if group.iter().any(|other| other.waits_at.is_some() && other.waits_at != first.waits_at) {
@@ -75,7 +76,8 @@ impl<'m> Machine<'m> {
             }
             self.meetings += 1;
             self.charge(group.len() as u64 / 16)?;
-            let waiting = group.iter_mut().filter(|invocation| cross_lane::is_at_group_barrier(invocation));
+            let waiting =
+                group.iter_mut().filter(|invocation| cross_lane::is_at_group_barrier(self.module, invocation));
             waiting.for_each(|invocation| invocation.complete(Val::Undefined));
         }
     }
@@ -94,7 +96,7 @@ impl<'m> Machine<'m> {
             };
             let active: Vec<usize> =
                 (0..subgroup.len()).filter(|&lane| subgroup[lane].waits_at.as_ref() == Some(hindmost)).collect();
-            if cross_lane::is_at_group_barrier(&subgroup[active[0]]) {
+            if cross_lane::is_at_group_barrier(self.module, &subgroup[active[0]]) {
                 return Ok(());
             }
             self.meetings += 1;

@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::macros::keywords;
+use crate::macros::{handle, keywords};
 use crate::{InstData, Module, Op, Tex};
 
 /// What the number in an [`Index`] means. An index that is not given is 0.
@@ -106,17 +106,40 @@ impl Op {
     }
 }
 
+handle! {
+    /// The values of an instruction's indices. Few instructions have any, so the module keeps them.
+    IndicesId
+}
+
+impl IndicesId {
+    /// All are 0.
+    pub(crate) const NONE: Self = Self::at(0);
+}
+
 impl InstData {
+    /// The constant indices of an intrinsic or texture instruction, in the order of its row, and 0 after those.
+    /// [`Self::index`] finds one by its name.
+    #[inline]
+    pub fn indices<'m>(&self, module: &'m Module) -> &'m [u32] {
+        &module.index_lists[self.indices.index()]
+    }
+
     /// The value of an index, if the op has it.
     #[inline]
     pub fn index(&self, module: &Module, index: Index) -> Option<u32> {
-        Some(self.indices[self.op.indices(module).iter().position(|&known| known == index)?])
+        Some(self.indices(module)[self.op.indices(module).iter().position(|&known| known == index)?])
     }
 
     /// The same with an index set, if the op has it.
-    pub fn with_index(mut self, module: &Module, index: Index, value: u32) -> Option<Self> {
-        self.indices[self.op.indices(module).iter().position(|&known| known == index)?] = value;
-        Some(self)
+    pub fn with_index(self, module: &mut Module, index: Index, value: u32) -> Option<Self> {
+        let mut values = module.index_lists[self.indices.index()];
+        let slot = &mut values[self.op.indices(module).iter().position(|&known| known == index)?];
+        let is_same = std::mem::replace(slot, value) == value;
+        Some(if is_same {
+            self
+        } else {
+            Self { indices: IndicesId::at(module.index_lists.insert_full(values).0), ..self }
+        })
     }
 }
 

@@ -10,6 +10,7 @@ mod typing;
 
 pub use alu::{AluOp, Port, Props, Size, Width};
 pub use deref::Deref;
+pub(crate) use index::IndicesId;
 pub use index::{
     AtomicOp, HardwareRegister, Index, IndexKind, Precision, QuadDirection, ReduceOp, Scan, Scope, Semantics,
 };

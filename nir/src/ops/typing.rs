@@ -252,15 +252,15 @@ fn check(module: &Module, data: &InstData, srcs: &[Src], type_of: impl Fn(Value)
 }
 
 fn check_indices(module: &Module, data: &InstData, types: &[TypeId]) -> Result<(), TypeError> {
-    let indices = data.op.indices(module);
-    if data.indices[indices.len()..].iter().any(|&value| value != 0) {
+    let (indices, values) = (data.op.indices(module), data.indices(module));
+    if values[indices.len()..].iter().any(|&value| value != 0) {
         return Err(TypeError::Rule("an index that the op lacks must be 0"));
     }
     let written_lanes = types.last().and_then(|ty| ty.column()).map_or(0, Shape::lanes);
     let fits = |index: Index, value: u32| {
         index.kind.admits(value) && (index != Index::WRITE_MASK || value >> written_lanes == 0)
     };
-    match indices.iter().zip(data.indices).find(|&(&index, value)| !fits(index, value)) {
+    match indices.iter().zip(values.iter().copied()).find(|&(&index, value)| !fits(index, value)) {
         Some((index, value)) => Err(TypeError::Index { index: index.name, value }),
         None => Ok(()),
     }

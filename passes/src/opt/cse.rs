@@ -71,16 +71,19 @@ impl Seen {
 
 /// It is the same for any order of the first two sources.
 fn hash(body: &Body, inst: InstId, home: Option<BlockId>) -> u32 {
-    let InstData { op, ty, attrs, .. } = body[inst];
     let of_source = |(at, src): (usize, &Src)| FxBuildHasher.hash_one((at.max(1), src.value, src.swizzle));
     let sources = body.srcs(inst).iter().enumerate().map(of_source).fold(0, u64::wrapping_add);
-    FxBuildHasher.hash_one((sources, op, ty, attrs, body[inst].indices(), home)) as u32
+    FxBuildHasher.hash_one((sources, comparable(body, inst), home)) as u32
+}
+
+/// What an instruction does, whether or not it is `nonuniform`: the one that stays inherits that.
+fn comparable(body: &Body, inst: InstId) -> InstData {
+    body[inst].with_flags(Flags::NONUNIFORM)
 }
 
 fn are_equal(body: &Body, a: InstId, b: InstId) -> bool {
-    // The one that stays inherits this flag.
-    let data = |inst: InstId| body[inst].with_flags(Flags::NONUNIFORM);
     let are_commuted = |a: &[Src], b: &[Src]| matches!((a, b), ([a, b, rest @ ..], [c, d, others @ ..]) if (a, b, rest) == (d, c, others));
     let commutes = matches!(body[a].op, Op::Alu(op) if op.has(Props::COMMUTATIVE));
-    data(a) == data(b) && (body.srcs(a) == body.srcs(b) || (commutes && are_commuted(body.srcs(a), body.srcs(b))))
+    comparable(body, a) == comparable(body, b)
+        && (body.srcs(a) == body.srcs(b) || (commutes && are_commuted(body.srcs(a), body.srcs(b))))
 }

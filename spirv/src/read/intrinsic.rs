@@ -23,8 +23,8 @@ impl Reader<'_> {
         Ok(self.constant(id)?.and_then(|scope| SCOPES.to_ir(scope)))
     }
 
-    fn set_index(&self, data: &mut InstData, index: Index, value: u32) {
-        *data = data.with_index(&self.module, index, value).unwrap_or(*data);
+    fn set_index(&mut self, data: &mut InstData, index: Index, value: u32) {
+        *data = data.with_index(&mut self.module, index, value).unwrap_or(*data);
     }
 
     pub(super) fn intrinsic(
@@ -34,7 +34,9 @@ impl Reader<'_> {
         Draft { data, srcs }: &mut Draft,
     ) -> Result<bool> {
         data.op = row.intrinsic.into();
-        data.indices_mut()[0] = row.variant.unwrap_or(0);
+        if let (Some(variant), &[first, ..]) = (row.variant, data.op.indices(&self.module)) {
+            self.set_index(data, first, variant);
+        }
         for &slot in row.slots {
             match slot {
                 Slot::Src | Slot::Lane => srcs.push(self.ids.value(take(&mut operands)?)?.into()),
@@ -73,7 +75,7 @@ impl Reader<'_> {
 
     /// Reads one set of memory operands, and gives what follows it.
     pub(super) fn memory_operands<'w>(
-        &self,
+        &mut self,
         mut operands: &'w [u32],
         coherent_bit: u32,
         data: &mut InstData,

@@ -28,7 +28,7 @@ impl FunctionWriter<'_, '_> {
 
     pub(super) fn intrinsic(&mut self, inst: InstId, intrinsic: Intrinsic) -> Result {
         let data = &self.body[inst];
-        let row = intrinsics::to_spirv(intrinsic, data.indices()[0])
+        let row = intrinsics::to_spirv(intrinsic, data.indices(self.module)[0])
             .ok_or_else(|| unsupported(format!("SPIR-V has no `{}`", data.op.name(self.module))))?;
         let signs = alu::signs(row.code);
         let (mut operands, mut srcs) = (Words::new(), self.body.srcs(inst).iter().map(|src| src.value));

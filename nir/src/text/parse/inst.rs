@@ -221,7 +221,8 @@ impl<'s> Parser<'s> {
                 }
                 parser.take();
                 parser.expect("=")?;
-                data.indices[at] = parser.index_value(indices[at].kind)?;
+                let value = parser.index_value(indices[at].kind)?;
+                *data = data.with_index(&mut parser.module, indices[at], value).unwrap_or(*data);
             } else if parser.kind() == Kind::Word && keys_are_indices(data.op) {
                 let names: Vec<&str> = indices.iter().map(|index| index.name).collect();
                 return Err(match names[..] {

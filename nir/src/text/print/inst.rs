@@ -169,7 +169,7 @@ impl Printer<'_> {
     fn indices_and_attrs(&mut self, data: &InstData) {
         let (module, indices) = (self.module, data.op.indices(self.module));
         let mut before = " [";
-        for (index, value) in indices.iter().zip(data.indices) {
+        for (index, &value) in indices.iter().zip(data.indices(module)) {
             // An `op` says what the instruction does, so it is shown even when it is the first.
             if value != 0 || index.name == "op" {
                 put!(self, "{}{}=", std::mem::replace(&mut before, ", "), index.name);
