@@ -26,6 +26,7 @@ struct Summary {
     depth: usize,
     /// It may end the invocation, which no continue part may do.
     kills: bool,
+    is_called_once: bool,
     is_inlined: bool,
 }
 
@@ -66,6 +67,7 @@ fn plan(module: &Module, graph: &CallGraph, budget: usize, joins_handles: bool) 
             && summary.depth < MAX_NESTING
             && !attrs.has(Known::DontInline)
             && !graph.is_recursive(id);
+        summary.is_called_once = graph.call_count(id) == 1;
         growth += if summary.is_inlined { cost } else { 0 };
         summaries.insert(id, summary);
     }
@@ -104,13 +106,16 @@ struct Site {
     callee: FuncId,
     depth: usize,
     in_continue_part: bool,
+    /// It is in code that may be copied again.
+    may_recur: bool,
 }
 
 fn sites(body: &Body) -> Vec<Site> {
     let nesting = std::cell::LazyCell::new(|| Nesting::new(body));
     let site = |(call, callee)| {
         let block = body.block_of(call);
-        Site { call, callee, depth: nesting.depth(block), in_continue_part: nesting.in_continue_part(block) }
+        let (depth, in_continue_part) = (nesting.depth(block), nesting.in_continue_part(block));
+        Site { call, callee, depth, in_continue_part, may_recur: false }
     };
     body.calls().map(site).collect()
 }
@@ -178,11 +183,21 @@ impl Inliner<'_> {
         }
         body.replace(call, result.unwrap_or(Value::Undef(ty)));
 
+        let may_recur = site.may_recur || !self.summaries[site.callee].is_called_once;
         pending.extend(inner.iter().filter_map(|own| {
             let call = template.value_in(&copy, own.call.into()).inst()?;
             let depth = site.depth + usize::from(scope.is_some()) + own.depth;
-            Some(Site { call, depth, in_continue_part: site.in_continue_part || own.in_continue_part, ..*own })
+            Some(Site {
+                call,
+                depth,
+                in_continue_part: site.in_continue_part || own.in_continue_part,
+                may_recur,
+                ..*own
+            })
         }));
+        if !may_recur {
+            self.templates.remove(site.callee);
+        }
         Some(())
     }
 }

@@ -1,6 +1,7 @@
 //! A function's blocks as a graph, and what must be known of it before it can become a tree.
 
-use std::ops::Range;
+use std::num::NonZeroU32;
+use std::ops::{self, Range};
 
 use smallvec::SmallVec;
 
@@ -14,7 +15,8 @@ pub struct Block<'a> {
     pub label: Id,
     /// From the word after its label to the end of its last phi.
     pub phis: Range<usize>,
-    pub merge: Option<Instruction<'a>>,
+    /// The opcode and operands of its merge instruction.
+    pub merge: Option<(Op, &'a [u32])>,
     pub terminator: Instruction<'a>,
     /// Whether each literal of its `OpSwitch` takes two words.
     pub has_wide_cases: bool,
@@ -39,13 +41,40 @@ pub fn literal(words: &[u32]) -> u64 {
 }
 
 /// A block's place in its function.
-pub type Index = usize;
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Index(NonZeroU32);
+
+impl Index {
+    pub const ENTRY: Self = Self::at(0);
+
+    const fn at(place: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(place))
+    }
+
+    fn place(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+impl<T> ops::Index<Index> for [T] {
+    type Output = T;
+
+    fn index(&self, block: Index) -> &T {
+        &self[block.place()]
+    }
+}
+
+impl<T> ops::IndexMut<Index> for [T] {
+    fn index_mut(&mut self, block: Index) -> &mut T {
+        &mut self[block.place()]
+    }
+}
 
 /// A block's edges, and its part in the structure.
 #[derive(Default)]
 pub struct Node {
     /// For a conditional branch: true, then false. For a switch: each case, then the default.
-    pub successors: SmallVec<[Index; 2]>,
+    pub successors: SmallVec<[Index; 4]>,
     pub merge: Option<Index>,
     pub continue_target: Option<Index>,
     /// For a header: the blocks of its construct where branches meet although no merge instruction
@@ -61,7 +90,7 @@ struct Seen {
     is_reachable: bool,
     /// Whether it is a merge block, a continue target or a case.
     has_role: bool,
-    forward_edges: usize,
+    forward_edges: u32,
     /// The header of the `if` or loop that directly holds it.
     header: Option<Index>,
     /// The innermost switch that holds it, and the first block of its case.
@@ -69,13 +98,13 @@ struct Seen {
 }
 
 pub struct Graph {
-    pub nodes: Vec<Node>,
+    pub nodes: Box<[Node]>,
     /// The place of the function's first block among all of the module's.
-    first: usize,
+    first: u32,
 }
 
 impl Graph {
-    pub fn new(ids: &Ids, blocks: &[Block], first: usize) -> Result<Self> {
+    pub fn new(ids: &Ids, blocks: &[Block], first: u32) -> Result<Self> {
         let mut graph = Self { nodes: blocks.iter().map(|_| Node::default()).collect(), first };
         for (at, block) in blocks.iter().enumerate() {
             graph.nodes[at] = graph.node(ids, block).map_err(|problem| block.terminator.error(problem))?;
@@ -86,9 +115,16 @@ impl Graph {
         Ok(graph)
     }
 
+    /// A table with this entry for each block.
+    pub fn table<T: Clone>(&self, entry: T) -> Box<[T]> {
+        vec![entry; self.nodes.len()].into()
+    }
+
     pub fn index(&self, ids: &Ids, label: Id) -> Result<Index> {
         match ids.get(label) {
-            Def::Block(at) if (at as usize).wrapping_sub(self.first) < self.nodes.len() => Ok(at as usize - self.first),
+            Def::Block(at) if (at.wrapping_sub(self.first) as usize) < self.nodes.len() => {
+                Ok(Index::at(at - self.first))
+            }
             _ => Err(Problem::Other(format!("%{label} is not a block of this function").into())),
         }
     }
@@ -103,7 +139,7 @@ impl Graph {
         };
         let successors = labels.into_iter().map(|label| self.index(ids, label)).collect::<Result<_>>()?;
         let mut node = Node { successors, ..Node::default() };
-        match (block.merge.map(|merge| (merge.op, merge.operands)), block.terminator.op) {
+        match (block.merge, block.terminator.op) {
             (None, Op::Switch) => return Err(Problem::Rule("it has no OpSelectionMerge")),
             (None, _) => {}
             (Some((Op::SelectionMerge, &[merge, _])), Op::BranchConditional | Op::Switch) => {
@@ -120,8 +156,8 @@ impl Graph {
 
     /// Reverse postorder, with a construct before its continue target and both before its merge block.
     fn structured_order(&self) -> Vec<Index> {
-        let (mut order, mut visited) = (Vec::with_capacity(self.nodes.len()), vec![false; self.nodes.len()]);
-        let mut pending = vec![(0, false)];
+        let (mut order, mut visited) = (Vec::with_capacity(self.nodes.len()), self.table(false));
+        let mut pending = vec![(Index::ENTRY, false)];
         while let Some((at, is_done)) = pending.pop() {
             if is_done {
                 order.push(at);
@@ -138,8 +174,8 @@ impl Graph {
 
     /// Finds the joins and the cases that fall through.
     fn classify(&mut self, blocks: &[Block]) {
-        let mut seen = vec![Seen::default(); self.nodes.len()];
-        seen[0].is_reachable = true;
+        let mut seen = self.table(Seen::default());
+        seen[Index::ENTRY].is_reachable = true;
         for at in self.structured_order() {
             let here = seen[at];
             if !here.is_reachable {

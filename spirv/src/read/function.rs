@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
                     return Err(Problem::Rule("the block before it has no terminator"));
                 }
                 (Op::Phi, Some(block)) => block.phis.end = inst.end,
-                (Op::SelectionMerge | Op::LoopMerge, Some(block)) => block.merge = Some(inst),
+                (Op::SelectionMerge | Op::LoopMerge, Some(block)) => block.merge = Some((inst.op, inst.operands)),
                 (op, Some(block)) if is_terminator(op) => {
                     block.terminator = inst;
                     if let (Op::Switch, [selector, ..]) = (op, inst.operands) {
@@ -102,12 +102,14 @@ impl<'a> Reader<'a> {
     pub(super) fn define_functions(&mut self, functions: &Functions<'a>) -> Result {
         for outline in functions.outlines.iter().filter(|outline| !outline.blocks.is_empty()) {
             self.at = outline.words.start;
-            let body = Body::with_capacity(&self.module[outline.id].params, outline.words.len() / 4);
+            // With room for the phis that passes add, since moving a full body is slow.
+            let insts = outline.words.len() / 4 + outline.blocks.len();
+            let body = Body::with_capacity(&self.module[outline.id].params, insts);
             let idle = std::mem::replace(&mut self.body, body);
             self.debug.leave_block();
             let params: Vec<InstId> = self.body.params().collect();
             params.into_iter().zip(&outline.params).try_for_each(|(param, &id)| self.adopt(param, id))?;
-            structure::build(self, &functions.blocks[outline.blocks.clone()], outline.blocks.start)?;
+            structure::build(self, &functions.blocks[outline.blocks.clone()], outline.blocks.start as u32)?;
             self.ids.forget_locals();
             self.module[outline.id].body = Some(Box::new(std::mem::replace(&mut self.body, idle)));
         }

@@ -66,26 +66,27 @@ struct Builder<'r, 'a> {
     blocks: &'r [Block<'a>],
     graph: Graph,
     /// The jump that stands for a branch to each block, at this point of the walk.
-    exits: Vec<Option<Jump>>,
-    visited: Vec<bool>,
+    exits: Box<[Option<Jump>]>,
+    visited: Box<[bool]>,
     /// The SPIR-V block whose branch ends each IR block.
     origins: IdMap<BlockId, Index>,
     /// What the phi that is being read takes from each block; all 0 in between.
-    incoming: Vec<Id>,
+    incoming: Box<[Id]>,
     tasks: Vec<Task>,
     depth: usize,
 }
 
 /// Reads blocks into the reader's body. `first` is their place among all of the module's.
-pub fn build<'a>(reader: &mut Reader<'a>, blocks: &[Block<'a>], first: usize) -> Result {
-    let (graph, count) = (Graph::new(&reader.ids, blocks, first)?, blocks.len());
-    let (exits, visited, incoming) = (vec![None; count], vec![false; count], vec![0; count]);
+pub fn build<'a>(reader: &mut Reader<'a>, blocks: &[Block<'a>], first: u32) -> Result {
+    let graph = Graph::new(&reader.ids, blocks, first)?;
+    let (exits, visited, incoming) = (graph.table(None), graph.table(false), graph.table(0));
     let mut builder =
         Builder { reader, blocks, graph, exits, visited, origins: IdMap::new(), incoming, tasks: Vec::new(), depth: 0 };
     if !blocks[0].phis.is_empty() {
         return Err(Problem::Rule("its first block has a phi"));
     }
-    let mut next = Some(Arrival { block: 0, at: builder.reader.body.entry(), phis: Values::new(), is_join: false });
+    let mut next =
+        Some(Arrival { block: Index::ENTRY, at: builder.reader.body.entry(), phis: Values::new(), is_join: false });
     loop {
         next = match next {
             Some(arrival) => builder.visit(arrival)?,
@@ -265,7 +266,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn read_loop(&mut self, arrival: Arrival, target: Index) -> Next {
-        let (header, merge) = (arrival.block, self.graph.nodes[arrival.block].merge.unwrap_or_default());
+        let (header, merge) = (arrival.block, self.graph.nodes[arrival.block].merge.unwrap_or(Index::ENTRY));
         let construct = self.open(header, arrival.at, ConstructKind::Loop)?;
         let top = self.reader.body[construct].regions[0];
         self.define_loop_phis(&arrival, top)?;
@@ -317,10 +318,8 @@ impl<'a> Builder<'_, 'a> {
     fn claim(&mut self, header: Index, construct: ConstructId, merge: Index) -> Result {
         let mut hints = Vec::new();
         match self.blocks[header].merge {
-            Some(inst) if inst.op == Op::LoopMerge => {
-                self.reader.hints(&LOOP_CONTROL, &inst.operands[2..], &mut hints)?
-            }
-            Some(inst) => self.reader.hints(&SELECTION_CONTROL, &inst.operands[1..], &mut hints)?,
+            Some((Op::LoopMerge, operands)) => self.reader.hints(&LOOP_CONTROL, &operands[2..], &mut hints)?,
+            Some((_, operands)) => self.reader.hints(&SELECTION_CONTROL, &operands[1..], &mut hints)?,
             None => {}
         }
         let hints = self.reader.module.intern_attrs(hints);
