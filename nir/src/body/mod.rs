@@ -182,25 +182,21 @@ impl Body {
     /// Sources may have swizzles; [`Src::plain`] tells.
     #[inline]
     pub fn as_alu(&self, value: Value) -> Option<(AluOp, &[Src])> {
-        let inst = value.inst()?;
-        let (data, srcs) = (&self[inst], self.srcs(inst));
-        let Op::Alu(op) = data.op else { return None };
-        let is_simple = !data.flags.contains(Flags::SAT)
-            && data.attrs == crate::AttrsId::NONE
-            && !srcs.iter().any(|src| src.changes_sign());
-        is_simple.then_some((op, srcs))
+        self.bare_alu(value).filter(|(_, srcs)| !srcs.iter().any(|src| src.changes_sign()))
     }
 
     /// As [`Self::as_alu`], if no source has a swizzle either.
     #[inline]
     pub fn as_plain_alu(&self, value: Value) -> Option<(AluOp, &[Src])> {
-        let inst = &self.insts[value.inst()?];
-        let Op::Alu(op) = inst.data.op else { return None };
-        let srcs = &self.srcs[inst.srcs.used()];
-        let is_plain = !inst.data.flags.contains(Flags::SAT)
-            && inst.data.attrs == crate::AttrsId::NONE
-            && srcs.iter().all(|src| src.plain().is_some());
-        is_plain.then_some((op, srcs))
+        self.bare_alu(value).filter(|(_, srcs)| srcs.iter().all(|src| src.plain().is_some()))
+    }
+
+    /// The ALU op and sources that give a value, if it has no `sat` and no attribute.
+    #[inline(always)]
+    fn bare_alu(&self, value: Value) -> Option<(AluOp, &[Src])> {
+        let Inst { data, srcs, .. } = &self.insts[value.inst()?];
+        let Op::Alu(op) = data.op else { return None };
+        (!data.flags.contains(Flags::SAT) && data.attrs == crate::AttrsId::NONE).then(|| (op, &self.srcs[srcs.used()]))
     }
 
     /// The pointer that a value was loaded from.

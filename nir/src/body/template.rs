@@ -123,7 +123,7 @@ impl Template {
             let (inst, note) = match step {
                 Step::Inst(data, srcs, note) => {
                     buffer.clear();
-                    self.srcs(&copy, srcs).for_each(|src| buffer.push(src));
+                    buffer.extend(self.srcs(&copy, srcs));
                     (body.insert(cursor, *data, &buffer), note)
                 }
                 Step::Phi(block, data, note) => {

@@ -110,7 +110,7 @@ impl Body {
     pub fn all_insts(&self) -> Vec<InstId> {
         let mut all = Vec::with_capacity(self.inst_count());
         for block in self.blocks() {
-            self.insts(block).for_each(|inst| all.push(inst));
+            all.extend(self.insts(block));
         }
         all
     }

@@ -58,7 +58,7 @@ impl Seen {
         home: Option<BlockId>,
         is_equal: impl Fn(InstId) -> bool,
     ) -> &mut InstId {
-        let source = body.srcs(inst).iter().fold(None, |newest, src| newest.max(src.value.inst()));
+        let source = body.srcs(inst).iter().map(|src| src.value.inst()).max().flatten();
         let first = source.map(|source| self.by_source.get_or_insert_with(source, || inst));
         first.filter(|first| **first == inst || is_equal(**first)).unwrap_or_else(|| {
             let new = (hash(body, inst, home), inst);

@@ -196,6 +196,7 @@ impl Inliner<'_> {
             })
         }));
         if !may_recur {
+            // The next template reuses its memory.
             self.templates.remove(site.callee);
         }
         Some(())

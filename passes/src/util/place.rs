@@ -19,7 +19,7 @@ impl Place {
         let (mut root, mut path) = (pointer, Values::new());
         while let Some(deref) = given_by(body, root, Deref::Element) {
             root = body.srcs(deref)[0].value;
-            body.srcs(deref)[1..].iter().rev().for_each(|index| path.push(index.value));
+            path.extend(body.srcs(deref)[1..].iter().rev().map(|index| index.value));
         }
         path.reverse();
         let origin = body.origin(module, root);

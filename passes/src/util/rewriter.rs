@@ -178,7 +178,7 @@ impl Rewriter<'_> {
     }
 
     fn orphan_sources(&mut self, inst: InstId) {
-        self.body.srcs(inst).iter().filter_map(|src| src.value.inst()).for_each(|source| self.orphans.push(source));
+        self.orphans.extend(self.body.srcs(inst).iter().filter_map(|src| src.value.inst()));
     }
 
     /// Dead code goes at once, so that counts of uses can be trusted.
