@@ -29,16 +29,17 @@ fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
 }
 
 #[test]
-fn a_large_file_is_read_into_advised_memory_if_the_kernel_takes_advice() {
+fn a_large_file_takes_one_huge_page_if_the_kernel_takes_advice() {
     let (folder, takes_advice) = (large_module(), Path::new("/sys/kernel/mm/transparent_hugepage").exists());
-    assert_eq!(advised_kilobytes(&folder, "large.nir") > 4096, takes_advice);
+    let kilobytes = advised_kilobytes(&folder, "large.nir");
+    assert_eq!((1024..2 * 2048).contains(&kilobytes), takes_advice, "{kilobytes} kB");
     assert_eq!(advised_kilobytes(&folder, "-"), 0);
 }
 
 #[test]
 fn a_limit_on_memory_that_leaves_no_room_for_huge_pages_is_no_failure() {
     let folder = Folder::with(&[("padded.nir", &format!("{}{}", command::KERNEL, "\n".repeat(100_000)))]);
-    let script = format!("ulimit -d 20000 && exec '{}' padded.nir", env!("CARGO_BIN_EXE_nir-opt"));
+    let script = format!("ulimit -d 5500 && exec '{}' padded.nir", env!("CARGO_BIN_EXE_nir-opt"));
     let output = folder.running("/bin/sh").command("-c").arg(script).output().unwrap();
     assert_eq!(output.stdout, command::KERNEL.as_bytes());
 }

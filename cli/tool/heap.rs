@@ -1,4 +1,7 @@
-//! Puts the heap on huge pages, since Linux clears one of those in the time that it takes to hand out 50 small ones.
+//! Starts the heap on a huge page, since Linux clears one of those in the time that it takes to hand out 50 small ones.
+//!
+//! One is enough for most shaders. More would make times erratic on a virtual machine that hands idle memory back to
+//! its host, where the first use of each takes milliseconds.
 //!
 //! It only reserves addresses and gives advice, so with another allocator, or with huge pages off, nothing comes of it.
 
@@ -7,35 +10,29 @@ use std::fs;
 use std::hint::black_box;
 
 const HUGE_PAGE: usize = 2 << 20;
-/// Just below the 32 MiB from which glibc always maps a block apart from the heap.
-const BLOCK: usize = 30 << 20;
-const MAX_BLOCKS: u64 = 16;
-/// A large module takes 10 to 35 times the size of its file.
-const INPUT_BYTES_PER_BLOCK: u64 = BLOCK as u64 / 40;
 /// A smaller input needs too few pages to pay for a huge one.
 const MIN_INPUT_BYTES: u64 = 12 << 10;
 
-/// Advises as much of this thread's heap as the largest file or folder among these words is likely to need.
+/// Takes a huge page if one of these words names a folder, or a file that is large enough.
 ///
 /// It does not wait for the words to be parsed, which takes pages too.
 pub(super) fn prepare_for(words: impl Iterator<Item = OsString>) {
-    let sizes = words.flat_map(fs::metadata).map(|file| if file.is_dir() { MIN_INPUT_BYTES } else { file.len() });
     if cfg!(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))
-        && let Some(bytes @ MIN_INPUT_BYTES..) = sizes.max()
+        && words.flat_map(fs::metadata).any(|file| file.is_dir() || file.len() >= MIN_INPUT_BYTES)
     {
-        advise(bytes.div_ceil(INPUT_BYTES_PER_BLOCK).min(MAX_BLOCKS));
+        advise();
     }
 }
 
-fn advise(count: u64) {
+fn advise() {
     // Once it has freed a large block, glibc takes all smaller ones from the heap: see mallopt(3).
-    drop(untouched(BLOCK + HUGE_PAGE / 2));
-    let mut blocks: Vec<_> = (0..count).map(|_| untouched(BLOCK)).collect();
-    blocks.iter().for_each(|block| kevy_madvise::advise_hugepage(block.as_ptr(), block.capacity()));
-    // All is freed but what lies before the first huge page, and a last block that keeps the heap from shrinking.
-    let (mut first, last) = (blocks.swap_remove(0), untouched(HUGE_PAGE));
-    first.shrink_to(first.as_ptr().align_offset(HUGE_PAGE));
-    std::mem::forget(black_box((first, last)));
+    drop(untouched(3 * HUGE_PAGE));
+    let mut block = untouched(2 * HUGE_PAGE);
+    let skipped = block.as_ptr().align_offset(HUGE_PAGE);
+    kevy_madvise::advise_hugepage(block.as_ptr(), block.capacity().min(skipped + HUGE_PAGE));
+    // What lies before the huge page stays taken, so that the next allocation is on it.
+    block.shrink_to(skipped);
+    std::mem::forget(black_box(block));
 }
 
 /// Room for some bytes, or for none where memory is limited.
