@@ -31,20 +31,29 @@ impl<'a> Instruction<'a> {
     /// The instruction that starts at a word, which must exist.
     #[inline(always)]
     pub fn decode(words: &'a [u32], at: usize) -> Result<Self, ReadError> {
-        let (opcode, end) = (words[at] & 0xffff, at + (words[at] >> 16) as usize);
-        let Some(op) = Op::from_code(opcode) else { return Err(ReadError::UnknownOpcode { word: at, opcode }) };
-        let (ty, id, operands) = match (op.result(), words.get(at + 1..end)) {
-            (ResultForm::Typed, Some([ty, id, operands @ ..])) => (*ty, *id, operands),
-            (ResultForm::Untyped, Some([id, operands @ ..])) => (0, *id, operands),
-            (ResultForm::Absent, Some(operands)) => (0, 0, operands),
-            _ => return Err(Self::cut_short(op, at, end > words.len())),
+        Self::try_decode(words, at).ok_or_else(|| Self::fault(words, at))
+    }
+
+    /// As [`Self::decode`], which says why when this gives nothing.
+    #[inline(always)]
+    pub fn try_decode(words: &'a [u32], at: usize) -> Option<Self> {
+        let (opcode, count) = split_first_word(words[at]);
+        let (op, end) = (Op::from_code(opcode)?, at + count);
+        let (ty, id, operands) = match (op.result(), words.get(at + 1..end)?) {
+            (ResultForm::Typed, [ty, id, operands @ ..]) => (*ty, *id, operands),
+            (ResultForm::Untyped, [id, operands @ ..]) => (0, *id, operands),
+            (ResultForm::Absent, operands) => (0, 0, operands),
+            _ => return None,
         };
-        Ok(Self { op, at, end, ty, id, operands })
+        Some(Self { op, at, end, ty, id, operands })
     }
 
     #[cold]
-    fn cut_short(op: Op, word: usize, by_the_end: bool) -> ReadError {
-        let problem = if by_the_end { "the file ends inside it" } else { "its word count is too small" };
+    fn fault(words: &[u32], word: usize) -> ReadError {
+        let (opcode, count) = split_first_word(words[word]);
+        let Some(op) = Op::from_code(opcode) else { return ReadError::UnknownOpcode { word, opcode } };
+        let problem =
+            if word + count > words.len() { "the file ends inside it" } else { "its word count is too small" };
         ReadError::Instruction { word, place: op.name().into(), problem: problem.into() }
     }
 
@@ -54,6 +63,11 @@ impl<'a> Instruction<'a> {
         let place = if self.id == 0 { self.op.name().into() } else { format!("%{} = {}", self.id, self.op.name()) };
         ReadError::Instruction { word: self.at, place, problem: problem.to_string() }
     }
+}
+
+/// An instruction's opcode, and how many words it has.
+fn split_first_word(word: u32) -> (u32, usize) {
+    (word & 0xffff, (word >> 16) as usize)
 }
 
 /// The instructions from a word to the end of `words`. The first error is the last item.

@@ -242,7 +242,7 @@ impl Body {
     }
 
     /// Adds an instruction before another. Jumps come from [`Self::set_jump`], and phis from [`Self::add_phi`].
-    #[inline]
+    #[inline(never)]
     pub fn insert(&mut self, before: InstId, data: InstData, srcs: &[Src]) -> InstId {
         debug_assert!(!matches!(data.op, Op::Jump(_)));
         let inst = self.add_detached(data);
@@ -316,7 +316,7 @@ impl Body {
     }
 
     /// Its `block` means nothing until it is attached.
-    #[inline]
+    #[inline(always)]
     fn add_detached(&mut self, data: InstData) -> InstId {
         let inst = self.insts.push(Inst { data, srcs: SrcRange::default(), first_use: None, edited: self.revision });
         self.places.push(Place { block: self.entry, previous: None, next: None });
@@ -324,7 +324,7 @@ impl Body {
         inst
     }
 
-    #[inline]
+    #[inline(always)]
     fn attach(&mut self, inst: InstId, before: InstId) {
         let next = &mut self.places[before];
         let (block, previous) = (next.block, next.previous.replace(inst));

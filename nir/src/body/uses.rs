@@ -109,7 +109,7 @@ impl Body {
     }
 
     /// Gives an instruction whose sources are not linked new ones, at the end of the pool.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_srcs(&mut self, user: InstId, srcs: &[Src]) {
         let (start, len) = (self.srcs.len() as u32, srcs.len() as u32);
         self.insts[user].srcs = SrcRange { start, len };

@@ -236,27 +236,56 @@ fn modified_type(op: Op, src: Src, ty: TypeId) -> Result<TypeId, &'static str> {
 
 fn check(module: &Module, data: &InstData, srcs: &[Src], type_of: impl Fn(Value) -> TypeId) -> Result<(), TypeError> {
     let InstData { op, ty, flags, .. } = *data;
-    let types = &mut Types::new();
-    source_types(op, srcs, type_of, types)?;
-    let operands = Operands { module, op, flags, srcs, types, declared: Some(ty) };
-    let expected = operands.result_type()?;
-    if expected != ty {
-        return Err(operands.wrong_result(module.type_name(expected).to_string()));
+    if is_plainly_typed(module, op, ty, srcs, &type_of) {
+        debug_assert_eq!(check_by_row(module, data, srcs, &type_of), Ok(()));
+    } else {
+        check_by_row(module, data, srcs, &type_of)?;
     }
     if !flags.is_empty()
         && let Some((flag, _)) = flags.difference(op.allowed_flags(ty)).iter_names().next()
     {
         return Err(TypeError::Flag { op: op.name(module), flag: flag.to_lowercase() });
     }
-    if data.has_indices() { check_indices(module, data, types) } else { Ok(()) }
+    if data.has_indices() { check_indices(module, data, srcs.last().map(|src| type_of(src.value))) } else { Ok(()) }
 }
 
-fn check_indices(module: &Module, data: &InstData, types: &[TypeId]) -> Result<(), TypeError> {
+/// Accepts the commonest instructions, at a part of the cost of following their rows.
+#[inline]
+fn is_plainly_typed(module: &Module, op: Op, ty: TypeId, srcs: &[Src], type_of: impl Fn(Value) -> TypeId) -> bool {
+    let plain_type = |src: Src| src.plain().map_or(TypeId::VOID, &type_of);
+    let points_to = |pointer, ty| {
+        ty != TypeId::VOID && module.as_pointer(plain_type(pointer)).is_some_and(|pointer| pointer.pointee == ty)
+    };
+    match (op, srcs) {
+        (Op::Alu(op), _) => srcs.iter().all(|&src| plain_type(src) == ty) && op.takes_what_it_gives(srcs.len(), ty),
+        (Op::Intrinsic(Intrinsic::Load), &[pointer]) => points_to(pointer, ty),
+        (Op::Intrinsic(Intrinsic::Store), &[pointer, value]) => {
+            ty == TypeId::VOID && points_to(pointer, plain_type(value))
+        }
+        _ => false,
+    }
+}
+
+#[inline(never)]
+fn check_by_row(
+    module: &Module,
+    &InstData { op, ty, flags, .. }: &InstData,
+    srcs: &[Src],
+    type_of: impl Fn(Value) -> TypeId,
+) -> Result<(), TypeError> {
+    let types = &mut Types::new();
+    source_types(op, srcs, type_of, types)?;
+    let operands = Operands { module, op, flags, srcs, types, declared: Some(ty) };
+    let expected = operands.result_type()?;
+    if expected == ty { Ok(()) } else { Err(operands.wrong_result(module.type_name(expected).to_string())) }
+}
+
+fn check_indices(module: &Module, data: &InstData, last_source: Option<TypeId>) -> Result<(), TypeError> {
     let (indices, values) = (data.op.indices(module), data.indices(module));
     if values[indices.len()..].iter().any(|&value| value != 0) {
         return Err(TypeError::Rule("an index that the op lacks must be 0"));
     }
-    let written_lanes = types.last().and_then(|ty| ty.column()).map_or(0, Shape::lanes);
+    let written_lanes = last_source.and_then(|ty| ty.column()).map_or(0, Shape::lanes);
     let fits = |index: Index, value: u32| {
         index.kind.admits(value) && (index != Index::WRITE_MASK || value >> written_lanes == 0)
     };

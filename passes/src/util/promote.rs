@@ -22,9 +22,8 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
     if locals.is_empty() {
         return;
     }
-    // A table by instruction has room for all of them, so it holds only a number.
-    let mut numbers = body.inst_table::<u32>();
-    numbers.extend(locals.iter().copied().zip(0..));
+    // A table by instruction has room for all up to the newest, so it holds only a number and starts with that one.
+    let numbers: IdMap<InstId, u32> = locals.iter().copied().zip(0..locals.len() as u32).rev().collect();
     let mut accesses = vec![Accesses::default(); locals.len()];
     let (mut order, mut loads) = (Vec::with_capacity(locals.len()), Vec::new());
     for inst in body.all_insts() {

@@ -36,7 +36,7 @@ pub struct Annotations<'a> {
 impl<'a> Annotations<'a> {
     pub fn new(bound: usize, words: usize) -> Self {
         Self {
-            all: Vec::with_capacity(bound.min(words)),
+            all: Vec::with_capacity(bound.min(words) / 4),
             last: vec![0; bound],
             limit: (1 << 20) + 4 * words,
             has_groups: false,

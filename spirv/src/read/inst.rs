@@ -23,6 +23,7 @@ impl Draft {
 
 impl<'a> Reader<'a> {
     /// Reads an instruction onto the end of a block. Phis and control flow are read elsewhere.
+    #[inline(always)]
     pub(super) fn instruction(&mut self, inst: Instruction<'a>, at: BlockId) -> Result {
         match (inst.op, inst.operands) {
             (Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::Nop, _) => return Ok(()),
@@ -60,15 +61,22 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn adopt(&mut self, inst: InstId, id: Id) -> Result {
         if self.annotations.has(id) {
-            let (mut data, mut note) = (self.body[inst], self.body.note(inst));
-            let described = self.describe(id, data.op.allowed_flags(data.ty))?;
-            data.flags |= described.flags;
-            data.attrs = self.module.intern_attrs(described.attrs);
-            note.name = described.name.filter(|_| data.ty != TypeId::VOID);
-            self.body.set_data(inst, data);
-            self.body.set_note(inst, note);
+            self.annotate(inst, id)?;
         }
         self.ids.define_local(id, inst.into())
+    }
+
+    #[inline(never)]
+    fn annotate(&mut self, inst: InstId, id: Id) -> Result {
+        let (mut data, mut note) = (self.body[inst], self.body.note(inst));
+        let described = self.describe(id, data.op.allowed_flags(data.ty))?;
+        if !described.flags.is_empty() || !described.attrs.is_empty() {
+            data.attrs = self.module.intern_attrs(described.attrs);
+            self.body.set_data(inst, data.with_flags(described.flags));
+        }
+        note.name = described.name.filter(|_| data.ty != TypeId::VOID);
+        self.body.set_note(inst, note);
+        Ok(())
     }
 
     /// Makes an id stand for a value, through a `mov` if it has a name or decorations to keep.

@@ -53,13 +53,12 @@ pub fn read(words: &[u32]) -> std::result::Result<Module, ReadError> {
     if bound > MAX_BOUND.max(words.len()) {
         return Err(ReadError::Invalid(format!("the id bound {bound} is over the limit of {MAX_BOUND}")));
     }
-    let mut reader = Reader::new(words, bound);
-    reader.read_module(minor).map_err(|problem| reader.place(problem))?;
-    if nir::validate(&reader.module).is_err() {
-        arguments::mend(&mut reader.module);
-        nir::validate(&reader.module).map_err(|error| ReadError::Invalid(error.to_string()))?;
+    let mut module = Reader::new(words, bound).read(minor)?;
+    if nir::validate(&module).is_err() {
+        arguments::mend(&mut module);
+        nir::validate(&module).map_err(|error| ReadError::Invalid(error.to_string()))?;
     }
-    Ok(reader.module)
+    Ok(module)
 }
 
 /// What is wrong with the instruction at [`Reader::at`].
@@ -135,11 +134,17 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn read(mut self, minor_version: u8) -> std::result::Result<Module, ReadError> {
+        self.read_module(minor_version).map_err(|problem| self.place(problem))?;
+        Ok(self.module)
+    }
+
     /// Decodes an instruction, and makes it the one that problems are about.
     #[inline(always)]
     fn visit(&mut self, at: usize) -> Result<Instruction<'a>> {
         self.at = at;
-        Ok(Instruction::decode(self.words, at)?)
+        // `place` decodes it again, and finds the cause.
+        Instruction::try_decode(self.words, at).ok_or(Problem::Rule("it cannot be decoded"))
     }
 
     fn read_module(&mut self, minor_version: u8) -> Result {

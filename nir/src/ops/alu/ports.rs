@@ -97,13 +97,17 @@ impl Binding {
     }
 }
 
-/// Most instructions take what they give, and this accepts those at little cost.
-fn is_all_alike(op: AluOp, inputs: &[Port], output: Port, types: &[TypeId], ty: TypeId) -> bool {
-    let is_open = |port: &Port| matches!((port.size, port.width), (Size::PerComponent, Width::Shared));
-    inputs.iter().zip(types).all(|(port, &own)| own == ty && is_open(port) && port.class.accepts(output.class))
-        && is_open(&output)
-        && !op.has(Props::VECTOR_ONLY)
-        && ty.column().is_some_and(|shape| output.class.accepts(shape.scalar().class()))
+impl AluOp {
+    /// Whether it takes this many sources, all of which may have the type that it gives.
+    #[inline]
+    pub(in crate::ops) fn takes_what_it_gives(self, count: usize, ty: TypeId) -> bool {
+        let (Some((inputs, &[output])), Some(shape)) = (self.ports(), ty.column()) else { return false };
+        let admits = |port: &Port| {
+            matches!((port.size, port.width), (Size::PerComponent, Width::Shared))
+                && port.class.accepts(shape.scalar().class())
+        };
+        inputs.len() == count && admits(&output) && inputs.iter().all(admits) && !self.has(Props::VECTOR_ONLY)
+    }
 }
 
 pub(super) fn result_type(
@@ -113,11 +117,6 @@ pub(super) fn result_type(
     operands: &Operands,
 ) -> Result<TypeId, TypeError> {
     operands.expect_count(inputs.len())?;
-    if let (&[output], Some(ty)) = (outputs, operands.declared)
-        && is_all_alike(op, inputs, output, operands.types, ty)
-    {
-        return Ok(ty);
-    }
     let mut binding = Binding::default();
     for (at, &port) in inputs.iter().enumerate() {
         let before = Binding { ..binding };
