@@ -15,7 +15,7 @@ pub(super) struct Census {
 impl Census {
     pub const EMPTY: Self = Self { counts: [0; _], locals: Vec::new() };
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, inst: InstId, op: Op) {
         self.counts[slot(op)] += 1;
         if op == Op::Deref(Deref::Local) {
@@ -23,6 +23,7 @@ impl Census {
         }
     }
 
+    #[inline(never)]
     fn add_local(&mut self, inst: InstId) {
         if self.locals.last() < Some(&inst) {
             self.locals.push(inst);

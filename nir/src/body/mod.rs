@@ -242,6 +242,7 @@ impl Body {
     }
 
     /// Adds an instruction before another. Jumps come from [`Self::set_jump`], and phis from [`Self::add_phi`].
+    // Its steps are inlined into it instead, which merges their writes.
     #[inline(never)]
     pub fn insert(&mut self, before: InstId, data: InstData, srcs: &[Src]) -> InstId {
         debug_assert!(!matches!(data.op, Op::Jump(_)));

@@ -29,8 +29,9 @@ pub(super) fn check(
     let mut checker = Checker { module, function, body, nesting, dominance, seen, params_seen: 0 };
     for block in body.blocks() {
         for inst in body.insts(block) {
+            let has_value = body[inst].ty != TypeId::VOID;
             checker.check_inst(block, inst).map_err(|rule| (inst, rule))?;
-            if body[inst].ty != TypeId::VOID {
+            if has_value {
                 checker.seen.insert(inst, block);
             }
         }
