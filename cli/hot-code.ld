@@ -5,7 +5,7 @@ SECTIONS {
   .text.hot-code : {
     *(.text.main .text.*nir_opt?main* .text.*nir_opt*optimizer*)
     *(.text.*tool?main* .text.*tool?run_one* .text.*tool?job* .text.*tool?files* .text.*tool?heap* .text.*tables??statistics*)
-    *(.text.*tool*args* .text.*tool*spirv_opt* .text.*tool*emit* .text.*RunningPass*)
+    *(.text.*tool*args* .text.*tool*spirv_opt* .text.*tool*emit* .text.*RunningPass* .text.*madvise?*)
     *(.text.*clap_builder?parser* .text.*clap_builder*builder* .text.*clap_builder?util* .text.*mkeymap* .text.*clap_lex*)
 
     *(.text.*nir_spirv?read* .text.*nir_spirv?write* .text.*nir_spirv?binary* .text.*nir_spirv?grammar* .text.*nir_spirv?mapping*)
@@ -16,10 +16,10 @@ SECTIONS {
 
     *(.text.*nir?body* .text.*nir?analysis* .text.*nir?validate* .text.*nir?effects* .text.*nir?ops* .text.*nir?id_map*)
     *(.text.*nir?module* .text.*nir?types* .text.*nir?constant* .text.*nir?attr* .text.*nir?function* .text.*nir?variable*)
-    *(.text.*nir?reflect* .text.*nir..inst* .text.*nir..types*)
+    *(.text.*nir?reflect* .text.*nir..inst* .text.*nir..types* .text.*nir..module*)
 
     /* Generic code is named after the crate that defines it, whoever uses it. */
-    *(.text.*hashbrown* .text.*indexmap* .text.*smallvec* .text.*fixedbitset*)
+    *(.text.*hashbrown* .text.*indexmap* .text.*smallvec* .text.*fixedbitset* .text.*string_interner*)
     *(.text.*alloc*vec* .text.*alloc?rc* .text.*alloc?str* .text.*alloc?fmt* .text.*SpecToString* .text.*drop_in_place*)
     *(.text.*core*iter* .text.*core?cell* .text.*core?ops* .text.*core?str* .text.*core?hash* .text.*core?fmt*)
     *(.text.*sort?shared* .text.*sort?unstable* .text.*core?array* .text.*core?error* .text.*rotate_left*)

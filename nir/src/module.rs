@@ -3,6 +3,8 @@
 use std::ops::Index;
 
 use rustc_hash::FxBuildHasher;
+use string_interner::StringInterner;
+use string_interner::backend::StringBackend;
 
 use crate::macros::handle;
 use crate::{
@@ -12,9 +14,11 @@ use crate::{
 
 pub(crate) type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
 
-/// Has room for what a typical shader needs, which saves growing it four times.
+/// Room for what a typical shader needs saves growing an interner four times.
+const TYPICAL_COUNT: usize = 28;
+
 fn small_interner<T>() -> Interner<T> {
-    Interner::with_capacity_and_hasher(28, FxBuildHasher)
+    Interner::with_capacity_and_hasher(TYPICAL_COUNT, FxBuildHasher)
 }
 
 handle! {
@@ -44,7 +48,7 @@ pub struct Module {
     pub(crate) index_lists: Interner<[u32; InstData::MAX_INDICES]>,
     pub(crate) opaques: Interner<Opaque>,
     pub(crate) locations: Interner<Location>,
-    symbols: Interner<Box<str>>,
+    symbols: StringInterner<StringBackend<usize>, FxBuildHasher>,
 }
 
 impl Module {
@@ -67,18 +71,18 @@ impl Module {
             index_lists: Interner::from_iter([[0; _]]),
             opaques: Interner::default(),
             locations: Interner::default(),
-            symbols: small_interner(),
+            symbols: StringInterner::with_capacity(TYPICAL_COUNT),
         }
     }
 
     /// The one handle of a string.
     pub fn symbol(&mut self, text: &str) -> Symbol {
-        self.find_symbol(text).unwrap_or_else(|| Symbol::at(self.symbols.insert_full(text.into()).0))
+        Symbol::at(self.symbols.get_or_intern(text))
     }
 
     /// The handle of a string, if the module has it.
     pub fn find_symbol(&self, text: &str) -> Option<Symbol> {
-        self.symbols.get_index_of(text).map(Symbol::at)
+        self.symbols.get(text).map(Symbol::at)
     }
 }
 
@@ -92,6 +96,6 @@ impl Index<Symbol> for Module {
     type Output = str;
 
     fn index(&self, symbol: Symbol) -> &str {
-        &self.symbols[symbol.index()]
+        self.symbols.resolve(symbol.index()).expect("the symbol is of this module")
     }
 }
