@@ -1,6 +1,6 @@
 //! Instructions as words.
 
-use smallvec::SmallVec;
+use std::borrow::Cow;
 
 use crate::ReadError;
 use crate::grammar::{Op, ResultForm};
@@ -29,7 +29,6 @@ pub struct Instruction<'a> {
 
 impl<'a> Instruction<'a> {
     /// The instruction that starts at a word, which must exist.
-    #[inline(always)]
     pub fn decode(words: &'a [u32], at: usize) -> Result<Self, ReadError> {
         Self::try_decode(words, at).ok_or_else(|| Self::fault(words, at))
     }
@@ -79,13 +78,16 @@ pub fn instructions(words: &[u32], mut at: usize) -> impl Iterator<Item = Result
     })
 }
 
-/// The bytes of the string that opens `words`, and the words after it.
-pub fn split_string(words: &[u32]) -> Option<(SmallVec<[u8; 64]>, &[u32])> {
-    let (text, rest) = words.split_at(words.iter().position(|word| word.to_le_bytes().contains(&0))? + 1);
-    let mut bytes = SmallVec::from_elem(0, 4 * text.len());
-    bytes.as_chunks_mut().0.iter_mut().zip(text).for_each(|(four, word)| *four = word.to_le_bytes());
-    bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);
-    Some((bytes, rest))
+/// The string that opens `words`, and the words after it. Bytes that are not UTF-8 become U+FFFD.
+#[inline]
+pub fn split_string(words: &[u32]) -> Option<(Cow<'_, str>, &[u32])> {
+    let length = words.iter().flat_map(|word| word.to_le_bytes()).position(|byte| byte == 0)?;
+    let (text, rest) = words.split_at(length / 4 + 1);
+    let text = match cfg!(target_endian = "little") {
+        true => String::from_utf8_lossy(&bytemuck::cast_slice(text)[..length]),
+        false => String::from_utf8_lossy(&to_bytes(text)[..length]).into_owned().into(),
+    };
+    Some((text, rest))
 }
 
 /// The words of a string, its terminator included.

@@ -49,7 +49,7 @@ impl<'a> Annotations<'a> {
     }
 
     /// An id's annotations, in the file's order.
-    pub fn of(&self, id: Id) -> SmallVec<[Annotation<'a>; 4]> {
+    pub fn of(&self, id: Id) -> SmallVec<[Annotation<'a>; 2]> {
         let get = |place: u32| self.all.get(place.wrapping_sub(1) as usize).copied();
         let last = self.last.get(id as usize).and_then(|&last| get(last));
         let mut found: SmallVec<_> = std::iter::successors(last, |annotation| get(annotation.previous)).collect();
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
     pub(super) fn describe(&mut self, id: Id, flags: Flags) -> Result<Described> {
         let mut described = Described::default();
         if self.annotations.has(id) {
-            for annotation in self.annotations.of(id).into_iter().filter(|annotation| annotation.member.is_none()) {
+            for &annotation in self.annotations.of(id).iter().filter(|annotation| annotation.member.is_none()) {
                 self.apply(annotation, flags, &mut described)?;
             }
         }

@@ -103,10 +103,10 @@ impl Ids {
 }
 
 impl Reader<'_> {
-    /// The string that opens `words`, and the words after it. Bytes that are not UTF-8 become U+FFFD.
+    /// The string that opens `words`, and the words after it.
     pub(super) fn string<'w>(&mut self, words: &'w [u32]) -> Result<(Symbol, &'w [u32])> {
         let (text, rest) = split_string(words).ok_or(Problem::Rule("a string has no end"))?;
-        Ok((self.module.symbol(&String::from_utf8_lossy(&text)), rest))
+        Ok((self.module.symbol(&text), rest))
     }
 
     /// The name of an enumerant.

@@ -84,9 +84,7 @@ pub fn disassemble(words: &[u32]) -> String {
             operands.follow(kind, word);
             let (text, after) = match kind {
                 Kind::Id => (format!("%{word}"), &rest[1..]),
-                Kind::Text => split_string(rest)
-                    .map(|(text, after)| (format!("{:?}", String::from_utf8_lossy(&text)), after))
-                    .unwrap(),
+                Kind::Text => split_string(rest).map(|(text, after)| (format!("{text:?}"), after)).unwrap(),
                 _ if names.is_empty() => (word.to_string(), &rest[1..]),
                 _ => (names.join("|"), &rest[1..]),
             };
