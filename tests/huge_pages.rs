@@ -9,14 +9,13 @@ use std::process::Stdio;
 
 use command::Folder;
 
-const FUNCTIONS: usize = 10_000;
+const HUGE_PAGE_KILOBYTES: usize = 2048;
 
-fn large_module() -> Folder {
-    let text = (0..FUNCTIONS).map(|number| format!("fn @f{number}() {{\n}}\n")).collect::<Vec<_>>().join("\n");
-    Folder::with(&[("large.nir", &text)])
+fn module(functions: usize) -> String {
+    (0..functions).map(|number| format!("fn @f{number}() {{\n}}\n")).collect::<Vec<_>>().join("\n")
 }
 
-/// The kilobytes in use of the mappings that were advised to take huge pages.
+/// The size of the mappings that were advised to take huge pages.
 fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
     let stdin = std::fs::File::open(folder.path("large.nir")).unwrap();
     let mut child = folder.command(input).stdin(stdin).stdout(Stdio::piped()).spawn().unwrap();
@@ -24,16 +23,18 @@ fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     let mappings = std::fs::read_to_string(format!("/proc/{}/smaps", child.id())).unwrap();
     assert!(child.wait_with_output().unwrap().status.success());
-    let advised = mappings.split("\nRss:").filter(|fields| fields.split_whitespace().any(|flag| flag == "hg"));
+    let advised = mappings.split("\nSize:").filter(|fields| fields.split_whitespace().any(|flag| flag == "hg"));
     advised.map(|fields| fields.split_whitespace().next().unwrap().parse::<usize>().unwrap()).sum()
 }
 
 #[test]
-fn a_large_file_takes_one_huge_page_if_the_kernel_takes_advice() {
-    let (folder, takes_advice) = (large_module(), Path::new("/sys/kernel/mm/transparent_hugepage").exists());
-    let kilobytes = advised_kilobytes(&folder, "large.nir");
-    assert_eq!((1024..2 * 2048).contains(&kilobytes), takes_advice, "{kilobytes} kB");
-    assert_eq!(advised_kilobytes(&folder, "-"), 0);
+fn a_file_takes_huge_pages_by_its_size_if_the_kernel_takes_advice() {
+    let folder = Folder::with(&[("large.nir", &module(10_000)), ("larger.nir", &module(40_000))]);
+    let takes_advice = Path::new("/sys/kernel/mm/transparent_hugepage").exists();
+    for (input, pages) in [("large.nir", 1), ("larger.nir", 3), ("-", 0)] {
+        let kilobytes = advised_kilobytes(&folder, input);
+        assert_eq!(kilobytes / HUGE_PAGE_KILOBYTES, if takes_advice { pages } else { 0 }, "{input}: {kilobytes} kB");
+    }
 }
 
 #[test]
