@@ -29,9 +29,8 @@ pub(super) fn check(
     let mut checker = Checker { module, function, body, nesting, dominance, seen, params_seen: 0 };
     for block in body.blocks() {
         for inst in body.insts(block) {
-            let has_value = body[inst].ty != TypeId::VOID;
             checker.check_inst(block, inst).map_err(|rule| (inst, rule))?;
-            if has_value {
+            if body[inst].ty != TypeId::VOID {
                 checker.seen.insert(inst, block);
             }
         }
@@ -50,8 +49,9 @@ impl Checker<'_> {
             return self.check_phi(block, inst);
         }
         for (index, src) in srcs.iter().enumerate() {
+            let dominates = |&home: &BlockId| home == block || self.dominance.dominates(home, block);
             match src.value {
-                Value::Inst(def) if self.seen.get(def) == Some(&block) => {}
+                Value::Inst(def) if self.seen.get(def).is_some_and(dominates) => {}
                 Value::Inst(def) => {
                     self.check_value(src.value)?;
                     self.check_reaches(def, block, index, self.seen.contains_key(def))?;
