@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use indexmap::IndexMap;
+use indexmap::{Equivalent, IndexMap};
 use nir::{AluOp, BlockId, Body, Deref, Dominance, IdMap, InstId, Intrinsic, Memory, Module, Nesting, Op, Value};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -135,6 +135,16 @@ struct Known<'a> {
     contents: IndexMap<(Value, Values), Accesses, FxBuildHasher>,
 }
 
+/// A key of [`Known::contents`] that borrows its path.
+#[derive(Hash)]
+struct Prefix<'a>(Value, &'a [Value]);
+
+impl Equivalent<(Value, Values)> for Prefix<'_> {
+    fn equivalent(&self, (root, path): &(Value, Values)) -> bool {
+        (self.0, self.1) == (*root, path)
+    }
+}
+
 impl Known<'_> {
     /// An access whose value still holds the place's, and the length of its path.
     fn find(
@@ -145,10 +155,8 @@ impl Known<'_> {
         block: BlockId,
         time: Time,
     ) -> Option<(InstId, usize)> {
-        let mut key = (place.root, Values::from_slice(&place.path));
-        loop {
-            let depth = key.1.len();
-            if let Some(accesses) = self.contents.get_mut(&key) {
+        for depth in (0..=place.path.len()).rev() {
+            if let Some(accesses) = self.contents.get_mut(&Prefix(place.root, &place.path[..depth])) {
                 while accesses.last().is_some_and(|&(inst, _)| !self.dominance.dominates(body.block_of(inst), block)) {
                     accesses.pop();
                 }
@@ -165,8 +173,8 @@ impl Known<'_> {
                     return (is_whole || is_extractable(body, module, place, depth)).then_some((earlier, depth));
                 }
             }
-            key.1.pop()?;
         }
+        None
     }
 
     /// The end of the outermost loop that holds `later` and not `earlier`: its writes come round again.

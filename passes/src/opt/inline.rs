@@ -54,10 +54,11 @@ pub fn inline(cx: &mut ModuleContext) -> PassResult {
 fn plan(module: &Module, graph: &CallGraph, budget: usize, joins_handles: bool) -> IdMap<FuncId, Summary> {
     let mut summaries = IdMap::<FuncId, Summary>::new();
     let mut growth = 0usize;
-    for &id in graph.sccs().flatten().filter(|&&id| graph.call_count(id) > 0) {
-        let (function, Some(body)) = (&module[id], module[id].body.as_deref()) else { continue };
+    for &id in graph.sccs().flatten() {
+        let function = &module[id];
+        let (calls @ 1.., Some(body)) = (graph.call_count(id), function.body.as_deref()) else { continue };
         let (mut summary, returns) = summarize(module, body, &summaries);
-        let copies = graph.call_count(id) - usize::from(!function.is_root());
+        let copies = calls - usize::from(!function.is_root());
         let cost = copies.saturating_mul(summary.size.saturating_sub(TINY));
         let attrs = &module[function.attrs];
         let limit = if attrs.has(Known::Inline) { budget.max(MAX_HINTED_GROWTH) } else { budget };
@@ -67,7 +68,7 @@ fn plan(module: &Module, graph: &CallGraph, budget: usize, joins_handles: bool) 
             && summary.depth < MAX_NESTING
             && !attrs.has(Known::DontInline)
             && !graph.is_recursive(id);
-        summary.is_called_once = graph.call_count(id) == 1;
+        summary.is_called_once = calls == 1;
         growth += if summary.is_inlined { cost } else { 0 };
         summaries.insert(id, summary);
     }
@@ -106,8 +107,7 @@ struct Site {
     callee: FuncId,
     depth: usize,
     in_continue_part: bool,
-    /// It is in code that may be copied again.
-    may_recur: bool,
+    may_be_copied_again: bool,
 }
 
 fn sites(body: &Body) -> Vec<Site> {
@@ -115,7 +115,7 @@ fn sites(body: &Body) -> Vec<Site> {
     let site = |(call, callee)| {
         let block = body.block_of(call);
         let (depth, in_continue_part) = (nesting.depth(block), nesting.in_continue_part(block));
-        Site { call, callee, depth, in_continue_part, may_recur: false }
+        Site { call, callee, depth, in_continue_part, may_be_copied_again: false }
     };
     body.calls().map(site).collect()
 }
@@ -183,7 +183,7 @@ impl Inliner<'_> {
         }
         body.replace(call, result.unwrap_or(Value::Undef(ty)));
 
-        let may_recur = site.may_recur || !self.summaries[site.callee].is_called_once;
+        let may_be_copied_again = site.may_be_copied_again || !self.summaries[site.callee].is_called_once;
         pending.extend(inner.iter().filter_map(|own| {
             let call = template.value_in(&copy, own.call.into()).inst()?;
             let depth = site.depth + usize::from(scope.is_some()) + own.depth;
@@ -191,11 +191,11 @@ impl Inliner<'_> {
                 call,
                 depth,
                 in_continue_part: site.in_continue_part || own.in_continue_part,
-                may_recur,
+                may_be_copied_again,
                 ..*own
             })
         }));
-        if !may_recur {
+        if !may_be_copied_again {
             // The next template reuses its memory.
             self.templates.remove(site.callee);
         }
@@ -204,6 +204,7 @@ impl Inliner<'_> {
 }
 
 /// A callee's location, with the call added at the outer end of its chain.
+#[inline(never)]
 fn inlined_location(
     module: &mut Module,
     moved: &mut FxHashMap<LocationId, LocationId>,

@@ -36,11 +36,10 @@ fn has_only_accesses(body: &Body, module: &Module, local: InstId, parts: &mut Ve
     loop {
         for found in body.uses(pointer) {
             let is_plain = || !body.access(module, found.user).contains(Access::VOLATILE);
-            let is_whole = || !body[found.user].has_indices() || body.as_store(module, found.user).is_some();
             match body[found.user].op {
                 _ if found.index != 0 => return false,
                 Op::Intrinsic(Intrinsic::Load) if is_plain() => {}
-                Op::Intrinsic(Intrinsic::Store) if is_plain() && is_whole() => {}
+                Op::Intrinsic(Intrinsic::Store) if is_plain() && body.as_store(module, found.user).is_some() => {}
                 Op::Deref(Deref::Element) if is_extractable(body, module, found.user) => parts.push(found.user),
                 _ => return false,
             }

@@ -3,7 +3,7 @@
 use nir::{Access, AluOp, Body, Deref, InstId, Intrinsic, Mode, Module, Op, Src, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
-use crate::util::{SHAPE, Values, emit, emit_store, operands, pointee};
+use crate::util::{SHAPE, Values, emit, emit_store, pointee};
 use crate::{Context, Outcome, PassResult};
 
 /// The most elements that a load or store of the whole is taken apart into.
@@ -100,7 +100,7 @@ fn split(body: &mut Body, module: &mut Module, local: InstId, paths: &[Path]) ->
                 body.replace(user, whole.into());
             }
             Op::Intrinsic(Intrinsic::Store) => {
-                let whole = operands(body, user)[1];
+                let whole = body.srcs(user)[1].value;
                 for (path, &part) in paths.iter().zip(&parts) {
                     let value = extract(body, module, user, whole, path);
                     emit_store(body, user, part.into(), value);

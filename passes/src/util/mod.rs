@@ -31,9 +31,10 @@ pub fn operands(body: &Body, inst: InstId) -> Values {
 }
 
 /// The ALU op and operands that give a value, if no modifier or attribute is involved.
-#[inline]
+#[inline(always)]
 pub fn plain_alu(body: &Body, value: Value) -> Option<(AluOp, Values)> {
-    body.as_plain_alu(value).map(|(op, srcs)| (op, values_of(srcs)))
+    let (op, srcs) = body.as_plain_alu(value)?;
+    Some((op, values_of(srcs)))
 }
 
 #[inline]

@@ -22,8 +22,8 @@ pub fn promote(body: &mut Body, module: &Module, dominance: &Dominance, locals: 
     if locals.is_empty() {
         return;
     }
-    // A table by instruction has room for all up to the newest, so it holds only a number and starts with that one.
-    let numbers: IdMap<InstId, u32> = locals.iter().copied().zip(0..locals.len() as u32).rev().collect();
+    // A table by instruction is sparse, so it holds only each local's place in `accesses`.
+    let numbers: IdMap<InstId, u32> = locals.iter().copied().zip(0..).collect();
     let mut accesses = vec![Accesses::default(); locals.len()];
     let (mut order, mut loads) = (Vec::with_capacity(locals.len()), Vec::new());
     for inst in body.all_insts() {
