@@ -134,3 +134,18 @@ impl Section {
         self.overlong = self.overlong.or(other.overlong);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_ends_in_any_byte_of_a_word() {
+        for text in ["", "a", "ab", "abc", "abcd", "abcé"] {
+            let words = Vec::from_iter(string_words(text).chain([7]));
+            assert_eq!(split_string(&words), Some((text.into(), &[7][..])));
+        }
+        assert_eq!(split_string(&[u32::from_le_bytes(*b"a\xff\0b")]), Some(("a\u{fffd}".into(), &[][..])));
+        assert_eq!(split_string(&[u32::from_le_bytes(*b"abcd")]), None);
+    }
+}
