@@ -95,7 +95,7 @@ macro_rules! optimize {
            fixpoint(split-aggregates,promote-locals,simplify,dead-control-flow,restructure,cse,merge-branches,\
              common-code,if-to-select,split-phis,forward-loads,combine-accesses,dce,propagate-conditions,\
              unroll,vectorize),\
-           dead-stores,propagate-ranges,dead-lanes,propagate-constants,simplify-uniform,forward-copies),\
+           dead-stores,dce,propagate-ranges,dead-lanes,propagate-constants,simplify-uniform,forward-copies),\
          hoist-invariants,compact,hoist-tables,dead-functions,dead-variables"
     };
 }
