@@ -117,9 +117,10 @@ impl Timeline {
     fn spare(&self, body: &Body, module: &Module, place: &Place, after: Time, before: Time) -> bool {
         classes(place.memory).all(|class| {
             let writes = &self.writes_by_class[class];
-            let [first, end] = [after + 1, before].map(|limit| writes.partition_point(|&(time, _)| time < limit));
-            end - first <= MAX_WRITES
-                && !writes[first..end].iter().any(|(_, write)| write.may_overlap(place, body, module))
+            let later = &writes[writes.partition_point(|&(time, _)| time <= after)..];
+            let is_between = |&&(time, _): &&(Time, Footprint)| time < before;
+            later.get(MAX_WRITES).filter(is_between).is_none()
+                && !later.iter().take_while(is_between).any(|(_, write)| write.may_overlap(place, body, module))
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Places in memory, and whether two can overlap.
 
-use nir::{Access, AluOp, Body, Deref, InstId, Intrinsic, Known, Memory, Module, Op, Type, Value};
+use nir::{Access, AluOp, Body, Deref, InstId, Intrinsic, Known, Memory, Module, Op, Src, Type, Value};
 
 use super::{Values, given_by, is_local};
 
@@ -81,15 +81,18 @@ impl Place {
 
 /// Whether two indices are never equal: they are the same base plus different constants.
 fn differ(body: &Body, module: &Module, a: Value, b: Value) -> bool {
-    let split = |index: Value| match body.as_alu(index) {
-        Some((AluOp::Iadd, &[base, offset])) if module.const_index(offset).is_some() => {
-            (Some(base), module.const_index(offset))
-        }
-        _ => module.const_index(index.into()).map_or((Some(index.into()), Some(0)), |offset| (None, Some(offset))),
-    };
     a != b && {
-        let ((a_base, a_offset), (b_base, b_offset)) = (split(a), split(b));
+        let ((a_base, a_offset), (b_base, b_offset)) = (split_index(body, module, a), split_index(body, module, b));
         a_base == b_base && a_offset != b_offset
+    }
+}
+
+/// An index as the sum of a base, unless it is constant, and an offset.
+#[inline(always)]
+fn split_index(body: &Body, module: &Module, index: Value) -> (Option<Src>, usize) {
+    match body.as_alu(index) {
+        Some((AluOp::Iadd, &[base, offset])) if let Some(offset) = module.const_index(offset) => (Some(base), offset),
+        _ => module.const_index(index.into()).map_or((Some(index.into()), 0), |offset| (None, offset)),
     }
 }
 
