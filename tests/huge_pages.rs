@@ -15,7 +15,7 @@ fn module(functions: usize) -> String {
     (0..functions).map(|number| format!("fn @f{number}() {{\n}}\n")).collect::<Vec<_>>().join("\n")
 }
 
-/// The size of the mappings that were advised to take huge pages.
+/// The kilobytes in use of the mappings that were advised to take huge pages.
 fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
     let stdin = std::fs::File::open(folder.path("large.nir")).unwrap();
     let mut child = folder.command(input).stdin(stdin).stdout(Stdio::piped()).spawn().unwrap();
@@ -23,7 +23,7 @@ fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     let mappings = std::fs::read_to_string(format!("/proc/{}/smaps", child.id())).unwrap();
     assert!(child.wait_with_output().unwrap().status.success());
-    let advised = mappings.split("\nSize:").filter(|fields| fields.split_whitespace().any(|flag| flag == "hg"));
+    let advised = mappings.split("\nRss:").filter(|fields| fields.split_whitespace().any(|flag| flag == "hg"));
     advised.map(|fields| fields.split_whitespace().next().unwrap().parse::<usize>().unwrap()).sum()
 }
 
@@ -31,10 +31,12 @@ fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
 fn a_file_takes_huge_pages_by_its_size_if_the_kernel_takes_advice() {
     let folder = Folder::with(&[("large.nir", &module(10_000)), ("larger.nir", &module(40_000))]);
     let takes_advice = Path::new("/sys/kernel/mm/transparent_hugepage").exists();
-    for (input, pages) in [("large.nir", 1), ("larger.nir", 3), ("-", 0)] {
+    for (input, pages) in [("large.nir", 1), ("larger.nir", 3)] {
         let kilobytes = advised_kilobytes(&folder, input);
-        assert_eq!(kilobytes / HUGE_PAGE_KILOBYTES, if takes_advice { pages } else { 0 }, "{input}: {kilobytes} kB");
+        let expected = if takes_advice { pages * HUGE_PAGE_KILOBYTES } else { 0 };
+        assert!(kilobytes.abs_diff(expected) < HUGE_PAGE_KILOBYTES / 2, "{input}: {kilobytes} kB");
     }
+    assert_eq!(advised_kilobytes(&folder, "-"), 0);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use std::hint::black_box;
 const HUGE_PAGE: usize = 2 << 20;
 /// A smaller input needs too few pages to pay for a huge one.
 const MIN_INPUT_BYTES: u64 = 12 << 10;
-/// A run needs at least eight times the size of its SPIR-V.
+/// A run needs about eight times the size of its SPIR-V.
 const INPUT_BYTES_PER_PAGE: u64 = HUGE_PAGE as u64 / 8;
 /// Keeps the blocks of [`advise`] under 32 MiB, the most that glibc raises its threshold to.
 const MAX_PAGES: u64 = 13;
