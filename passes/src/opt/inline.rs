@@ -204,6 +204,7 @@ impl Inliner<'_> {
 }
 
 /// A callee's location, with the call added at the outer end of its chain.
+// Keeps the closure that calls it small enough to be inlined, since most notes have no location.
 #[inline(never)]
 fn inlined_location(
     module: &mut Module,

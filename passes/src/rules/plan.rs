@@ -35,8 +35,8 @@ impl Plan {
         }
     }
 
-    fn constant(&self) -> Option<&Lanes> {
-        if let Self::Constant(lanes) = self { Some(lanes) } else { None }
+    fn constant(&self) -> Option<Lanes> {
+        if let Self::Constant(lanes) = self { Some(*lanes) } else { None }
     }
 }
 
@@ -99,7 +99,7 @@ impl Planner<'_> {
             return Some(Plan::New(op, shape, operands));
         }
         let mut inputs = SmallVec::<[Lanes; 3]>::new();
-        operands.iter().filter_map(Plan::constant).for_each(|&lanes| inputs.push(lanes));
+        inputs.extend(operands.iter().filter_map(Plan::constant));
         let result = op.evaluate(&inputs, shape);
         let mut floats = inputs.iter().chain([&result]).filter(|lanes| lanes.shape().scalar().is_float());
         (result.is_defined() && floats.all(is_ordinary)).then_some(Plan::Constant(result))
