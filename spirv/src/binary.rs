@@ -120,8 +120,7 @@ impl Section {
         if start == 0 {
             self.words.reserve(FIRST_CAPACITY);
         }
-        self.words.push(0);
-        first.iter().copied().chain(rest).for_each(|word| self.words.push(word));
+        self.words.extend([0].iter().chain(first).copied().chain(rest));
         match u16::try_from(self.words.len() - start) {
             Ok(count) => self.words[start] = u32::from(count) << 16 | op as u32,
             Err(_) => self.overlong = Some(op),

@@ -9,9 +9,12 @@ use crate::mapping::attrs::{Control, DECORATIONS, FLAGS, INTERPOLATIONS, enumera
 
 impl Writer<'_> {
     /// Names an id, or one of its members.
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(&mut self, id: Id, member: Option<u32>, name: Option<Symbol>) {
-        let Some(name) = name else { return };
+        name.into_iter().for_each(|name| self.write_name(id, member, name));
+    }
+
+    fn write_name(&mut self, id: Id, member: Option<u32>, name: Symbol) {
         let words = string_words(self.module[name].split('\0').next().unwrap_or_default());
         match member {
             Some(member) => self.sections.names.emit_with(Op::MemberName, &[id, member], words),

@@ -210,7 +210,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Says where an instruction came from, unless the one before it did. One with no location takes that one's.
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate(&mut self, inst: InstId) -> Result {
         if self.writer.debug.is_empty() {
             return Ok(());

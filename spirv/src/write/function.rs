@@ -121,7 +121,7 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
         self.annotate(inst, op, id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn annotate(&mut self, inst: InstId, op: Op, id: Id) -> Result {
         let data = &self.body[inst];
         self.writer.name(id, None, self.body.note(inst).name);
@@ -135,10 +135,15 @@ impl<'w, 'm> FunctionWriter<'w, 'm> {
         self.body.type_of(self.module, value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value) -> Result<Id> {
+        value.inst().and_then(|inst| self.ids.get(inst)).copied().map_or_else(|| self.other_value(value), Ok)
+    }
+
+    /// The id of anything but an instruction that has been written.
+    fn other_value(&mut self, value: Value) -> Result<Id> {
         match value {
-            Value::Inst(inst) => return self.ids.get(inst).copied().map_or_else(|| self.combine_sampler(inst), Ok),
+            Value::Inst(inst) => return self.combine_sampler(inst),
             Value::Var(variable) => self.uses.variables.push(variable),
             _ => {}
         }

@@ -18,7 +18,7 @@ pub enum Global {
     Type(TypeId),
     Image(Image),
     Scalar(Scalar, u64),
-    Composite(ConstId),
+    Constant(ConstId),
     Undef(TypeId),
     Spec(SpecId),
     Var(VarId),
@@ -37,7 +37,7 @@ impl Global {
                 .ty
                 .scalar()
                 .zip(module.bits(value))
-                .map_or(Self::Composite(id), |(scalar, bits)| Self::Scalar(scalar, bits)),
+                .map_or(Self::Constant(id), |(scalar, bits)| Self::Scalar(scalar, bits)),
             Value::Undef(ty) => Self::Undef(ty),
             Value::Spec(spec) => Self::Spec(spec),
             Value::Var(variable) if module.variable(variable).is_some() => Self::Var(variable),
@@ -56,11 +56,12 @@ impl Global {
 
 #[derive(Default)]
 pub struct Globals<'m> {
-    /// 0 for one whose operands are being declared.
-    ids: FxHashMap<Global, Id>,
-    /// Quicker ways to the ids of types and constants.
+    /// Each table has 0 for one whose operands are being declared.
     type_ids: IdMap<TypeId, Id>,
     constant_ids: IdMap<ConstId, Id>,
+    spec_ids: IdMap<SpecId, Id>,
+    variable_ids: IdMap<VarId, Id>,
+    other_ids: FxHashMap<Global, Id>,
     pub function_types: FxHashMap<(TypeId, &'m [TypeId]), Id>,
     /// Pointers that have only had their `OpTypeForwardPointer`.
     pub forward_pointers: Vec<(Id, nir::Pointer)>,
@@ -72,14 +73,32 @@ pub struct Globals<'m> {
 impl Globals<'_> {
     /// Has room for about all that a module can need.
     pub fn new(module: &Module) -> Self {
-        let count = module.types().len() + module.constants().len() + module.variables().count() + 16;
-        Self { ids: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher), ..Self::default() }
+        let other_ids = FxHashMap::with_capacity_and_hasher(module.constants().len() + 4, FxBuildHasher);
+        Self { other_ids, ..Self::default() }
     }
 
     /// The id of something that has been declared.
-    #[inline]
+    #[inline(always)]
     pub fn id(&self, global: Global) -> Option<Id> {
-        self.ids.get(&global).copied().filter(|&id| id != 0)
+        let id = match global {
+            Global::Type(ty) => self.type_ids.get(ty),
+            Global::Constant(constant) => self.constant_ids.get(constant),
+            Global::Spec(spec) => self.spec_ids.get(spec),
+            Global::Var(variable) => self.variable_ids.get(variable),
+            _ => self.other_ids.get(&global),
+        };
+        id.copied().filter(|&id| id != 0)
+    }
+
+    /// Gives the id that it had.
+    fn set_id(&mut self, global: Global, id: Id) -> Option<Id> {
+        match global {
+            Global::Type(ty) => self.type_ids.insert(ty, id),
+            Global::Constant(constant) => self.constant_ids.insert(constant, id),
+            Global::Spec(spec) => self.spec_ids.insert(spec, id),
+            Global::Var(variable) => self.variable_ids.insert(variable, id),
+            _ => self.other_ids.insert(global, id),
+        }
     }
 }
 
@@ -94,29 +113,30 @@ pub fn storage_class(mode: Mode) -> Result<u32> {
 }
 
 impl<'m> Writer<'m> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self, ty: TypeId) -> Result<Id> {
-        if let Some(&id) = self.globals.type_ids.get(ty) {
-            return Ok(id);
-        }
-        let id = self.global(Global::of_type(self.module, ty))?;
-        self.globals.type_ids.insert(ty, id);
-        Ok(id)
+        self.globals.id(Global::Type(ty)).map_or_else(|| self.global(Global::of_type(self.module, ty)), Ok)
     }
 
     /// The id of any value but an instruction's.
     #[inline]
     pub(super) fn value(&mut self, value: Value) -> Result<Id> {
-        let Value::Const(constant) = value else { return self.find_value(value) };
-        if let Some(&id) = self.globals.constant_ids.get(constant) {
-            return Ok(id);
-        }
-        self.find_value(value).inspect(|&id| _ = self.globals.constant_ids.insert(constant, id))
+        let known = match value {
+            Value::Const(constant) => self.globals.id(Global::Constant(constant)),
+            Value::Var(variable) => self.globals.id(Global::Var(variable)),
+            _ => None,
+        };
+        known.map_or_else(|| self.find_value(value), Ok)
     }
 
+    #[inline(never)]
     fn find_value(&mut self, value: Value) -> Result<Id> {
         let global =
             Global::of_value(self.module, value).ok_or_else(|| unsupported("it names a variable that was removed"))?;
+        if let (Value::Const(constant), Global::Scalar(scalar, bits)) = (value, global) {
+            // The next use then needs no hashing.
+            return self.scalar(scalar, bits).inspect(|&id| _ = self.globals.constant_ids.insert(constant, id));
+        }
         if let Some(id) = self.globals.id(global) {
             return Ok(id);
         }
@@ -126,7 +146,12 @@ impl<'m> Writer<'m> {
     }
 
     pub(super) fn scalar(&mut self, scalar: Scalar, bits: u64) -> Result<Id> {
-        self.global(Global::Scalar(scalar, bits))
+        if let Some(id) = self.globals.id(Global::Scalar(scalar, bits)) {
+            return Ok(id);
+        }
+        let id = self.declare_scalar([Op::ConstantFalse, Op::ConstantTrue, Op::Constant], scalar, bits)?;
+        self.globals.set_id(Global::Scalar(scalar, bits), id);
+        Ok(id)
     }
 
     pub(super) fn u32(&mut self, value: u32) -> Result<Id> {
@@ -134,6 +159,7 @@ impl<'m> Writer<'m> {
     }
 
     /// The id of a global, which is declared after all that it needs unless it has been.
+    #[inline(never)]
     pub(super) fn global(&mut self, global: Global) -> Result<Id> {
         if let Some(id) = self.globals.id(global) {
             return Ok(id);
@@ -154,9 +180,9 @@ impl<'m> Writer<'m> {
         while let Some((global, is_ready)) = pending.pop() {
             if is_ready {
                 id = self.declare(global)?;
-                self.globals.ids.insert(global, id);
+                self.globals.set_id(global, id);
             } else if self.globals.id(global).is_none() {
-                if self.globals.ids.insert(global, 0).is_some() {
+                if self.globals.set_id(global, 0).is_some() {
                     return Err(unsupported(
                         "a type or variable depends on itself, not by a device pointer to a struct",
                     ));
@@ -207,7 +233,7 @@ impl<'m> Writer<'m> {
                 Type::Opaque(id) => module[id].args.iter().copied().for_each(need),
                 _ => {}
             },
-            Global::Composite(id) => need(Arg::Type(module[id].ty)),
+            Global::Constant(id) => need(Arg::Type(module[id].ty)),
             Global::Undef(ty) => need(Arg::Type(ty)),
             Global::Spec(id) => {
                 args(module[id].attrs).for_each(&mut need);
@@ -242,10 +268,8 @@ impl<'m> Writer<'m> {
         match global {
             Global::Type(ty) => self.declare_any_type(module.ty(ty)),
             Global::Image(image) => self.declare_image(image),
-            Global::Scalar(scalar, bits) => {
-                self.declare_scalar([Op::ConstantFalse, Op::ConstantTrue, Op::Constant], scalar, bits)
-            }
-            Global::Composite(id) => match &module[id].kind {
+            Global::Scalar(scalar, bits) => self.scalar(scalar, bits),
+            Global::Constant(id) => match &module[id].kind {
                 ConstKind::Composite(elements) => {
                     let elements = elements.iter().map(|&element| self.value(element)).collect::<Result<Words>>()?;
                     self.declare_value(Op::ConstantComposite, module[id].ty, elements)
