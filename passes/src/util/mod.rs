@@ -61,7 +61,12 @@ fn map_few<A: Copy, B: Copy>(items: &[A], map: impl Fn(A) -> B) -> SmallVec<[B; 
 
 /// Adds an instruction before another, whose source location it shares.
 pub fn emit(body: &mut Body, before: InstId, op: impl Into<Op>, ty: TypeId, values: &[Value]) -> InstId {
-    let inst = body.insert(before, InstData::new(op, ty), &plain_srcs(values));
+    emit_data(body, before, InstData::new(op, ty), values)
+}
+
+/// As [`emit`], for an instruction that may have flags or more.
+pub fn emit_data(body: &mut Body, before: InstId, data: InstData, values: &[Value]) -> InstId {
+    let inst = body.insert(before, data, &plain_srcs(values));
     if let Some(location) = body.note(before).location {
         let mut note = Note::default();
         note.location = Some(location);

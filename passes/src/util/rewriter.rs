@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use nir::{AluOp, Body, Dominance, Flags, InstData, InstId, Module, Op, Src, Traits, TypeId, Value};
 
 use super::floats::Floats;
-use super::{SHAPE, Values, emit, plain_alu, plain_srcs, values_of};
+use super::{SHAPE, Values, emit_data, plain_alu, plain_srcs, values_of};
 use crate::{Context, Outcome, PassResult, Settings};
 
 pub struct Rewriter<'a> {
@@ -140,8 +140,7 @@ impl Rewriter<'_> {
     }
 
     pub fn emit_before(&mut self, before: InstId, data: InstData, values: &[Value]) -> Value {
-        let inst = emit(self.body, before, data.op, data.ty, values);
-        self.body.set_data(inst, data);
+        let inst = emit_data(self.body, before, data, values);
         self.emitted.push(inst);
         inst.into()
     }
@@ -182,7 +181,7 @@ impl Rewriter<'_> {
     }
 
     /// Dead code goes at once, so that counts of uses can be trusted.
-    fn remove_orphans(&mut self) {
+    pub fn remove_orphans(&mut self) {
         while let Some(inst) = self.orphans.pop() {
             if self.body.contains(inst)
                 && !self.body.is_used(inst)

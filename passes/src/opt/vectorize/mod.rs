@@ -44,7 +44,7 @@ fn lanes_of_construct(rw: &mut Rewriter, positions: &mut Positions) -> Option<()
         if parts[run.clone()].iter().any(|&part| rw.ty(part).scalar().is_none()) {
             continue;
         }
-        let mut plan = Plan::default();
+        let mut plan = Plan::new();
         let pack = plan.add(rw, positions, &parts[run.clone()], &[rw.inst.into()]);
         // The construct itself goes only if the run is all of it.
         let is_whole = run.len() == parts.len();
@@ -59,8 +59,8 @@ fn lanes_of_construct(rw: &mut Rewriter, positions: &mut Positions) -> Option<()
         }
     }
     let (_, plan, (pack, run)) = best?;
-    let vector = plan.emit(rw, positions, &[pack])[0];
-    let parts = crate::util::operands(rw.body, rw.inst);
-    let rest: Values = parts[..run.start].iter().chain([&vector]).chain(&parts[run.end..]).copied().collect();
-    if let [whole] = rest[..] { rw.replace(whole) } else { rw.rewrite(AluOp::Construct, &rest) }
+    plan.emit(rw, positions, &[pack], |rw, vector| {
+        let rest: Values = parts[..run.start].iter().chain(vector).chain(&parts[run.end..]).copied().collect();
+        if let [whole] = rest[..] { rw.replace(whole) } else { rw.rewrite(AluOp::Construct, &rest) }
+    })
 }

@@ -12,6 +12,7 @@ use crate::util::{Values, is_storage_only};
 pub const ONE: i32 = 2;
 /// How many packs one plan looks at. What it leaves is a construct, and the start of another plan.
 const MAX_PACKS: usize = 96;
+const USUAL_PACKS: usize = 11;
 /// How many uses of a scalar are looked at.
 const MAX_USES: usize = 16;
 
@@ -34,7 +35,6 @@ enum Way {
     Computed { data: InstData, operands: SmallVec<[PackId; 3]>, last: InstId },
 }
 
-#[derive(Default)]
 pub struct Plan {
     /// Each pack comes after its operands.
     packs: Vec<Pack>,
@@ -43,6 +43,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn new() -> Self {
+        Self { packs: Vec::with_capacity(USUAL_PACKS), started: 0, is_padded: false }
+    }
+
     pub fn gain(&self, pack: PackId) -> i32 {
         self.packs[pack.0].gain
     }
@@ -136,43 +140,49 @@ impl Plan {
         Some((Way::Computed { data, operands, last }, gain))
     }
 
-    /// Adds the instructions, and gives the vectors of these packs. Later uses of the scalars read their lanes.
-    pub fn emit(&self, rw: &mut Rewriter, positions: &mut Positions, wanted: &[PackId]) -> Values {
+    /// Adds the instructions, and has `rewrite` use the vectors of these packs for the instruction in hand.
+    /// Later uses of the scalars read their lanes.
+    pub fn emit(
+        &self,
+        rw: &mut Rewriter,
+        positions: &mut Positions,
+        wanted: &[PackId],
+        rewrite: impl FnOnce(&mut Rewriter, &[Value]) -> Option<()>,
+    ) -> Option<()> {
+        let (results, vectors) = self.emit_vectors(rw, positions, wanted);
+        rewrite(rw, &results)?;
+        // Most scalars go here, and need no lane.
+        rw.remove_orphans();
+        for (pack, vector) in self.packs.iter().zip(vectors) {
+            if let Some(vector) = vector.and_then(Value::inst).filter(|&vector| rw.body.contains(vector)) {
+                read_lanes(rw, positions, &pack.scalars, vector);
+            }
+        }
+        Some(())
+    }
+
+    /// Gives the vectors of the wanted packs, and that of each pack that is computed.
+    fn emit_vectors(
+        &self,
+        rw: &mut Rewriter,
+        positions: &mut Positions,
+        wanted: &[PackId],
+    ) -> (Values, Vec<Option<Value>>) {
         let mut vectors: Vec<Option<Value>> = Vec::with_capacity(self.packs.len());
-        let mut extracts = Vec::with_capacity(4 * self.packs.len());
         for pack in &self.packs {
             let Way::Computed { data, operands, last } = &pack.way else {
                 vectors.push(None);
                 continue;
             };
-            let mut place =
-                Place { before: rw.body.next(*last).unwrap_or(*last), position: positions[*last], positions };
+            let mut place = Place::after(rw, positions, *last);
             let operands: Values =
                 operands.iter().map(|&id| vectors[id.0].unwrap_or_else(|| self.gather(rw, &mut place, id))).collect();
-            let vector = place.emit(rw, *data, &operands);
-            vectors.push(Some(vector));
-            for (lane, scalar) in (0..).zip(&pack.scalars).filter_map(|(lane, scalar)| Some((lane, scalar.inst()?))) {
-                if rw.body.block_of(scalar) == rw.body.block_of(*last) && is_member(rw, scalar, *data) {
-                    let index = rw.module.u32(lane);
-                    let data = InstData::new(AluOp::Extract, rw.body[scalar].ty)
-                        .with_flags(data.flags & (Flags::RELAXED | Flags::NONUNIFORM));
-                    extracts.push((scalar, place.emit(rw, data, &[vector, index]), *last));
-                }
-            }
+            vectors.push(Some(place.emit(rw, *data, &operands)));
         }
         let position = positions.get(rw.inst).copied().unwrap_or_default();
         let mut here = Place { before: rw.inst, position, positions };
-        let results =
-            wanted.iter().map(|&id| vectors[id.0].unwrap_or_else(|| self.gather(rw, &mut here, id))).collect();
-        for (scalar, lane, last) in extracts {
-            let later: SmallVec<[Use; 8]> =
-                rw.body.uses(scalar).filter(|&found| is_after(rw, positions, found, last)).collect();
-            for Use { user, index, .. } in later {
-                rw.body.set_src(user, index, rw.body.srcs(user)[index].with_value(lane));
-            }
-            rw.may_be_unused([scalar.into(), lane]);
-        }
-        results
+        let results = wanted.iter().map(|&id| vectors[id.0].unwrap_or_else(|| self.gather(rw, &mut here, id)));
+        (results.collect(), vectors)
     }
 
     fn gather(&self, rw: &mut Rewriter, place: &mut Place, id: PackId) -> Value {
@@ -192,11 +202,34 @@ struct Place<'a> {
     positions: &'a mut Positions,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    fn after(rw: &Rewriter, positions: &'a mut Positions, inst: InstId) -> Self {
+        Self { before: rw.body.next(inst).unwrap_or(inst), position: positions[inst], positions }
+    }
+
     fn emit(&mut self, rw: &mut Rewriter, data: InstData, values: &[Value]) -> Value {
         let value = rw.emit_before(self.before, data, values);
         self.positions.extend(value.inst().map(|inst| (inst, self.position)));
         value
+    }
+}
+
+/// Lets what comes after a vector read its lanes, in place of the scalars whose work it does.
+fn read_lanes(rw: &mut Rewriter, positions: &mut Positions, scalars: &[Value], vector: InstId) {
+    let mut place = Place::after(rw, positions, vector);
+    for (lane, scalar) in (0..).zip(scalars).filter_map(|(lane, scalar)| Some((lane, scalar.inst()?))) {
+        if !rw.body.contains(scalar) || !is_member(rw, scalar, vector) {
+            continue;
+        }
+        let later: SmallVec<[Use; 8]> =
+            rw.body.uses(scalar).filter(|&found| is_after(rw, place.positions, found, vector)).collect();
+        let flags = rw.body[vector].flags & (Flags::RELAXED | Flags::NONUNIFORM);
+        let (data, index) = (InstData::new(AluOp::Extract, rw.body[scalar].ty).with_flags(flags), rw.module.u32(lane));
+        let lane = place.emit(rw, data, &[vector.into(), index]);
+        for Use { user, index, .. } in later {
+            rw.body.set_src(user, index, rw.body.srcs(user)[index].with_value(lane));
+        }
+        rw.may_be_unused([scalar.into(), lane]);
     }
 }
 
@@ -208,8 +241,10 @@ fn is_after(rw: &Rewriter, positions: &Positions, found: Use, last: InstId) -> b
 }
 
 /// Whether a scalar is one that the vector instruction does the work of, and not one that it only passes on.
-fn is_member(rw: &Rewriter, scalar: InstId, vector: InstData) -> bool {
-    rw.body[scalar].op == if vector.op == Op::Alu(AluOp::Fscale) { AluOp::Fmul.into() } else { vector.op }
+fn is_member(rw: &Rewriter, scalar: InstId, vector: InstId) -> bool {
+    let op = rw.body[vector].op;
+    rw.body.block_of(scalar) == rw.body.block_of(vector)
+        && rw.body[scalar].op == if op == Op::Alu(AluOp::Fscale) { AluOp::Fmul.into() } else { op }
 }
 
 /// The vector whose lanes these are, in order.

@@ -57,20 +57,21 @@ pub fn sum(rw: &mut Rewriter, positions: &mut Positions) -> Option<()> {
         }
     }
     let [left, right] = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).collect::<Values>());
-    let mut plan = Plan::default();
+    let mut plan = Plan::new();
     let weights = plan.add(rw, positions, &right, &terms);
     let saved = (products + terms.len() - 2) as i32 * ONE + plan.gain(weights);
     if shape.is_scalar() {
         let others = plan.add(rw, positions, &left, &terms);
         let gain = saved + if others == weights { 0 } else { plan.gain(others) };
-        let vectors = (gain > 0).then(|| plan.emit(rw, positions, &[others, weights]))?;
-        return rw.rewrite(AluOp::Dot, &vectors);
+        (gain > 0).then_some(())?;
+        return plan.emit(rw, positions, &[others, weights], |rw, vectors| rw.rewrite(AluOp::Dot, vectors));
     }
     let matrix = Shape::matrix(shape.scalar(), terms.len(), shape.rows()).filter(|_| saved > ONE)?;
-    let weights = plan.emit(rw, positions, &[weights])[0];
-    let matrix =
-        rw.emit_as(InstData::new(AluOp::Construct, matrix.into()).with_flags(rw.data().flags & Flags::RELAXED), &left);
-    rw.rewrite(AluOp::MatVec, &[matrix, weights])
+    let matrix = InstData::new(AluOp::Construct, matrix.into()).with_flags(rw.data().flags & Flags::RELAXED);
+    plan.emit(rw, positions, &[weights], |rw, weights| {
+        let matrix = rw.emit_as(matrix, &left);
+        rw.rewrite(AluOp::MatVec, &[matrix, weights[0]])
+    })
 }
 
 pub fn matrix(rw: &mut Rewriter) -> Option<()> {
