@@ -52,7 +52,9 @@ fn add(input: &Path, out_dir: &Path, tasks: &mut Vec<Task>) -> Result<(), Failur
     // An output folder inside the input holds the results of an earlier run, not inputs.
     let real_out_dir = fs::canonicalize(out_dir).ok();
     let is_out_dir = |path: &Path| real_out_dir.is_some() && fs::canonicalize(path).ok() == real_out_dir;
-    let walk = WalkDir::new(input).min_depth(1).sort_by_file_name().into_iter();
+    // The same order as by name, without parsing two paths for each comparison.
+    let walk =
+        WalkDir::new(input).min_depth(1).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
     for entry in walk.filter_entry(|entry| !(entry.file_type().is_dir() && is_out_dir(entry.path()))) {
         let entry = entry.map_err(|error| Failure::io("list", input, error))?;
         if !entry.file_type().is_dir() && (Emit::named(entry.path()).is_some() || is_wgsl(entry.path())) {
