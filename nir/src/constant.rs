@@ -73,7 +73,10 @@ impl Module {
 
     /// The scalar with these bits, cut to its width.
     pub fn scalar(&mut self, scalar: Scalar, bits: u64) -> Value {
-        self.intern_constant(scalar.into(), ConstKind::Scalar(bits & scalar.mask()))
+        match u32::try_from(bits) {
+            Ok(value) if scalar == Scalar::U32 => self.u32(value),
+            _ => self.intern_constant(scalar.into(), ConstKind::Scalar(bits & scalar.mask())),
+        }
     }
 
     /// `true` or `false`.
@@ -86,7 +89,7 @@ impl Module {
         if let Some(&Some(known)) = self.small_numbers.get(value as usize) {
             return known;
         }
-        let number = self.scalar(Scalar::U32, value.into());
+        let number = self.intern_constant(TypeId::U32, ConstKind::Scalar(value.into()));
         if let Some(slot) = self.small_numbers.get_mut(value as usize) {
             *slot = Some(number);
         }

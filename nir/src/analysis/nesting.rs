@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
-
 use crate::{BlockId, Body, ConstructId, ConstructKind, IdMap, Jump};
 
 /// What all the blocks of one region have in common.
@@ -50,25 +48,21 @@ impl Nesting {
     pub fn new(body: &Body) -> Self {
         let mut regions = Vec::with_capacity(body.block_count());
         regions.push(Region::default());
+        // A block is given its region by the construct that leads to it, and its position once it is reached.
         let mut places = body.block_table();
-        let mut spans: IdMap<ConstructId, Range<u32>> = IdMap::new();
-        let mut pending: SmallVec<[_; 16]> = smallvec![(body.entry(), 0, None)];
-        let mut position = 0;
-        while let Some((block, region, follows)) = pending.pop() {
-            places.insert(block, Place { position, region });
-            if let Some(construct) = follows {
-                spans[construct].end = position;
-            }
-            position += 1;
+        places.insert(body.entry(), Place { position: 0, region: 0 });
+        for (block, position) in body.blocks().zip(0..) {
+            places[block].position = position;
             let Jump::Enter(id) = body.jump(block) else { continue };
-            let construct = &body[id];
-            spans.insert(id, position..position);
-            pending.push((construct.merge, region, Some(id)));
-            for (index, &first) in construct.regions.iter().enumerate().rev() {
-                pending.push((first, regions.len() as u32, None));
-                regions.push(regions[region as usize].nested(id, &construct.kind, index));
+            let (construct, place) = (&body[id], places[block]);
+            places.insert(construct.merge, place);
+            for (index, &first) in construct.regions.iter().enumerate() {
+                places.insert(first, Place { region: regions.len() as u32, ..place });
+                regions.push(regions[place.region as usize].nested(id, &construct.kind, index));
             }
         }
+        let span = |id: ConstructId| places[body[id].regions[0]].position..places[body[id].merge].position;
+        let spans = body.unordered_constructs().map(|id| (id, span(id))).collect();
         Self { regions, places, spans }
     }
 

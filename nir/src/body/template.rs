@@ -16,6 +16,8 @@ pub struct Template {
     /// Each source, and the slot of its value if the region defines that.
     srcs: Vec<(Src, Option<u32>)>,
     slots: FxHashMap<InstId, u32>,
+    /// How many blocks follow the first.
+    inner_blocks: usize,
 }
 
 /// Blocks and constructs are named as in the original.
@@ -56,8 +58,12 @@ impl Template {
     pub fn new(body: &Body, first: BlockId) -> Self {
         let size = if first == body.entry() { body.inst_count() } else { 0 };
         let slots = FxHashMap::with_capacity_and_hasher(size, FxBuildHasher);
-        let mut template =
-            Self { steps: Vec::with_capacity(size + size / 4), srcs: Vec::with_capacity(2 * size), slots };
+        let mut template = Self {
+            steps: Vec::with_capacity(size + size / 4),
+            srcs: Vec::with_capacity(2 * size),
+            slots,
+            inner_blocks: 0,
+        };
         let mut inner = rustc_hash::FxHashSet::default();
         let is_input = |inst: InstId| matches!(body[inst].op, Op::Phi | Op::Param);
         body.insts(first).take_while(|&inst| is_input(inst)).for_each(|input| template.define(input));
@@ -92,7 +98,7 @@ impl Template {
                 }
             }
         }
-        template
+        Self { inner_blocks: inner.len(), ..template }
     }
 
     /// How control leaves it, in the order of [`Pasted::exits`].
@@ -116,14 +122,15 @@ impl Template {
         let mut copy = Pasted { exits: Vec::new(), values: Vec::with_capacity(self.slots.len()) };
         copy.values.extend(inputs);
         // For each block, its copy and the instruction before which its code goes.
-        let mut blocks = FxHashMap::<BlockId, (BlockId, InstId)>::default();
-        let (mut constructs, mut buffer) = (FxHashMap::<ConstructId, ConstructId>::default(), Vec::new());
+        let mut blocks = FxHashMap::<_, (BlockId, InstId)>::with_capacity_and_hasher(self.inner_blocks, FxBuildHasher);
+        let mut constructs = FxHashMap::with_capacity_and_hasher(self.inner_blocks / 2, FxBuildHasher);
+        let mut buffer = Vec::with_capacity(8);
         let (mut cursor, mut block) = (before, body.block_of(before));
         for step in &self.steps {
             let (inst, note) = match step {
                 Step::Inst(data, srcs, note) => {
                     buffer.clear();
-                    buffer.extend(self.srcs(&copy, srcs));
+                    self.srcs(&copy, srcs).for_each(|src| buffer.push(src));
                     (body.insert(cursor, *data, &buffer), note)
                 }
                 Step::Phi(block, data, note) => {

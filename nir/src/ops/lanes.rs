@@ -74,10 +74,12 @@ impl Lanes {
     }
 
     /// What an instruction reads of these lanes through a source's swizzle, `abs` and `negate`.
+    #[inline]
     pub fn modified(&self, src: Src) -> Self {
-        if src.plain().is_some() {
-            return *self;
-        }
+        if src.plain().is_some() { *self } else { self.apply_modifiers(src) }
+    }
+
+    fn apply_modifiers(&self, src: Src) -> Self {
         let scalar = self.shape.scalar();
         let sign = 1 << (scalar.bits() - 1);
         let negate = |bits: u64| if scalar.is_float() { bits ^ sign } else { bits.wrapping_neg() };

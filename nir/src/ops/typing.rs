@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Body, Class, Flags, Index, InstData, Intrinsic, Module, Op, Operand, Scalar, Shape, Src, TexOp, TexSrc, Type,
-    TypeId, Value,
+    AluOp, Body, Class, Flags, Index, InstData, Intrinsic, Module, Op, Operand, Scalar, Shape, Src, TexOp, TexSrc,
+    Type, TypeId, Value,
 };
 
 /// Why a type, or an instruction's use of types, is not allowed.
@@ -257,6 +257,10 @@ fn is_plainly_typed(module: &Module, op: Op, ty: TypeId, srcs: &[Src], type_of: 
         ty != TypeId::VOID && module.as_pointer(plain_type(pointer)).is_some_and(|pointer| pointer.pointee == ty)
     };
     match (op, srcs) {
+        (Op::Alu(AluOp::Extract), &[vector, lane]) => {
+            plain_type(vector).shape().is_some_and(|shape| shape.is_vector() && ty == shape.scalar().into())
+                && plain_type(lane) == TypeId::U32
+        }
         (Op::Alu(op), _) => srcs.iter().all(|&src| plain_type(src) == ty) && op.takes_what_it_gives(srcs.len(), ty),
         (Op::Intrinsic(Intrinsic::Load), &[pointer]) => points_to(pointer, ty),
         (Op::Intrinsic(Intrinsic::Store), &[pointer, value]) => {

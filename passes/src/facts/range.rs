@@ -32,6 +32,9 @@ impl Interval {
 
     /// These numbers after wrapping into the whole interval of a type; all of that if they come apart.
     fn wrapped(self, whole: Self) -> Self {
+        if whole.low <= self.low && self.high <= whole.high {
+            return self;
+        }
         let mask = whole.high - whole.low;
         let low = (self.low.wrapping_sub(whole.low) & mask) + whole.low;
         let high = self.high.checked_sub(self.low).and_then(|length| length.checked_add(low));
@@ -72,6 +75,9 @@ impl Range {
     /// The numbers from `low` to `high`, which wrap if the type cannot hold them.
     pub fn between(bits: u32, low: i128, high: i128) -> Self {
         let (numbers, full) = (Interval::new(low, high), Self::full(bits));
+        if 0 <= low && low <= high && high <= full.signed.high {
+            return Self { unsigned: numbers, signed: numbers, ones: ones_up_to(high), bits };
+        }
         Self { unsigned: numbers.wrapped(full.unsigned), signed: numbers.wrapped(full.signed), ..full }.tightened()
     }
 
@@ -102,7 +108,7 @@ impl Range {
             return full;
         }
         let unsigned = self.unsigned.meet(self.signed.wrapped(full.unsigned));
-        let ones = self.ones & u64::MAX.unbounded_shr((unsigned.high as u64).leading_zeros());
+        let ones = self.ones & ones_up_to(unsigned.high);
         let aligned = unsigned.high as u64 & u64::MAX.unbounded_shl(ones.trailing_zeros());
         let unsigned = unsigned.meet(Interval::new(0, aligned.min(ones).into()));
         let signed = self.signed.meet(unsigned.wrapped(full.signed));
@@ -209,6 +215,11 @@ impl Range {
             _ => return None,
         })
     }
+}
+
+/// The bits that a number from 0 to this one may have.
+fn ones_up_to(high: i128) -> u64 {
+    u64::MAX.unbounded_shr((high as u64).leading_zeros())
 }
 
 #[cfg(test)]

@@ -25,7 +25,12 @@ pub fn propagate_ranges(body: &mut Body, cx: &mut Context) -> PassResult {
         (IndexMap::with_capacity_and_hasher(body.inst_count() / 4, FxBuildHasher), FxHashMap::default());
     let mut walk = Walk { body, module: cx.module, dominance, work_group, ranges, relations, undo: Vec::new() };
     let mut changed = false;
-    for &block in dominance.preorder() {
+    for (at, &block) in dominance.preorder().iter().enumerate() {
+        // Many arms only jump, and nothing could use what is known there.
+        let is_leaf = || dominance.preorder().get(at + 1).is_none_or(|&next| !dominance.dominates(block, next));
+        if walk.body.is_empty(block) && is_leaf() {
+            continue;
+        }
         walk.enter(block);
         let mut next = Some(walk.body.first_inst(block));
         while let Some(inst) = next {
@@ -176,20 +181,21 @@ impl Walk<'_> {
                 self.counter(inst, bits)
             }
             Op::Phi => joined(self.body.srcs(inst)),
-            Op::Alu(op) => match (op, &self.alu(inst.into())?.1[..]) {
-                (AluOp::Select, _) => joined(&self.body.srcs(inst)[1..]),
+            Op::Alu(op) => match self.body.as_plain_alu(inst.into())? {
+                (AluOp::Select, srcs) => joined(&srcs[1..]),
                 (AluOp::Extract, &[vector, lane]) => {
-                    let size = self.size_if_loaded(vector, "LocalInvocationId")?;
-                    Some(Range::between(bits, 0, i128::from(*size.get(self.module.const_index(lane.into())?)?) - 1))
+                    let size = self.size_if_loaded(vector.value, "LocalInvocationId")?;
+                    Some(Range::between(bits, 0, i128::from(*size.get(self.module.const_index(lane)?)?) - 1))
                 }
-                (AluOp::Iadd | AluOp::Isub | AluOp::Ixor, operands)
-                    if operands.iter().any(|&it| self.is_unknown(it)) =>
+                (AluOp::Iadd | AluOp::Isub | AluOp::Ixor, srcs)
+                    if srcs.iter().any(|src| self.is_unknown(src.value)) =>
                 {
                     None
                 }
-                (_, &[a, b]) => Range::after(op, bits, &[self.range(a)?, self.range(b)?]),
-                (_, operands) => {
-                    let ranges = operands.iter().map(|&operand| self.range(operand));
+                (_, &[a, b]) => Range::after(op, bits, &[self.range(a.value)?, self.range(b.value)?]),
+                (_, &[a]) => Range::after(op, bits, &[self.range(a.value)?]),
+                (_, srcs) => {
+                    let ranges = srcs.iter().map(|src| self.range(src.value));
                     Range::after(op, bits, &ranges.collect::<Option<SmallVec<[Range; 3]>>>()?)
                 }
             },

@@ -116,6 +116,7 @@ impl History {
     }
 
     /// When a pass was last done with a unit, and when what it can see there last changed.
+    #[inline(always)]
     fn of(&mut self, pass: usize, unit: Unit) -> (&mut Time, Time) {
         let (Unit::Function(function) | Unit::Scc(&[function, ..])) = unit else {
             return (&mut self.module_done[pass], self.now);

@@ -62,9 +62,10 @@ fn sink_store(body: &mut Body, module: &Module, merge: BlockId) -> Option<()> {
     let (pointer, value) = body.as_store(module, first)?;
     let ty = Some(body.type_of(module, value))
         .filter(|&ty| ty.column().is_some() && !crate::util::is_storage_only(module, ty))?;
-    Place::of_plain_access(body, module, first)?;
     let is_alike = |&store: &InstId| body[store] == body[first] && body.srcs(store)[0].value == pointer;
-    let stores = edges.iter().map(|&edge| body.previous(edge).filter(is_alike)).collect::<Option<Vec<_>>>()?;
+    let stores =
+        edges.iter().map(|&edge| body.previous(edge).filter(is_alike)).collect::<Option<SmallVec<[_; 4]>>>()?;
+    Place::of_plain_access(body, module, first)?;
     let phi = body.add_phi(merge, ty);
     stores.iter().enumerate().for_each(|(edge, &store)| body.set_src(phi, edge, body.srcs(store)[1]));
     body.insert(body.first_after_phis(merge), body[first], &[pointer.into(), phi.into()]);

@@ -1,6 +1,7 @@
 //! Makes locals of private variables, so that they can be promoted.
 
 use nir::{Access, Body, Deref, FuncId, IdMap, IdSet, InstData, InstId, Intrinsic, Mode, Module, Op, Src, VarId};
+use smallvec::{SmallVec, smallvec};
 
 use crate::util::globals::{Users, retarget_derefs, users};
 use crate::util::{SHAPE, pointee};
@@ -54,7 +55,7 @@ fn add_local(body: &mut Body, module: &mut Module, before: InstId, like: VarId) 
 
 /// Whether a use of a pointer, and all that derives from it, would take a pointer of another mode.
 fn stays_in_function(body: &Body, user: InstId, index: usize) -> bool {
-    let mut pending = vec![(user, index)];
+    let mut pending: SmallVec<[_; 8]> = smallvec![(user, index)];
     while let Some((user, index)) = pending.pop() {
         match (body[user].op, index) {
             (Op::Intrinsic(Intrinsic::Load | Intrinsic::Store), 0) => {}

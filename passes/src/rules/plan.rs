@@ -35,8 +35,8 @@ impl Plan {
         }
     }
 
-    fn constant(&self) -> Option<Lanes> {
-        if let Self::Constant(lanes) = self { Some(*lanes) } else { None }
+    fn constant(&self) -> Option<&Lanes> {
+        if let Self::Constant(lanes) = self { Some(lanes) } else { None }
     }
 }
 
@@ -67,11 +67,11 @@ impl Planner<'_> {
         match self.rule.term(id) {
             Term::Same(first) => {
                 let (value, own) = (self.values[usize::from(first)], self.natural(id)?);
-                match self.module.lanes(value) {
+                match value.is_const() {
                     _ if !alike(own, shape) => None,
-                    Some(lanes) => Some(Plan::Constant(Lanes::from_fn(shape, |at| lanes.get(at)))),
-                    None if own == shape => Some(Plan::Existing(value, own)),
-                    None => self.op(AluOp::Bitcast, shape, vec![Plan::Existing(value, own)]),
+                    true => Some(Plan::Constant(Lanes::from_fn(shape, |at| self.module.lane_bits(value, at)))),
+                    false if own == shape => Some(Plan::Existing(value, own)),
+                    false => self.op(AluOp::Bitcast, shape, vec![Plan::Existing(value, own)]),
                 }
             }
             Term::Bits(first) => literal(Term::Number(self.shape_of(first)?.scalar().bits() as f32)),
@@ -99,7 +99,7 @@ impl Planner<'_> {
             return Some(Plan::New(op, shape, operands));
         }
         let mut inputs = SmallVec::<[Lanes; 3]>::new();
-        inputs.extend(operands.iter().filter_map(Plan::constant));
+        inputs.extend(operands.iter().filter_map(Plan::constant).copied());
         let result = op.evaluate(&inputs, shape);
         let mut floats = inputs.iter().chain([&result]).filter(|lanes| lanes.shape().scalar().is_float());
         (result.is_defined() && floats.all(is_ordinary)).then_some(Plan::Constant(result))
@@ -116,7 +116,7 @@ impl Planner<'_> {
             Term::Op(AluOp::Select, args) => args.ids()[1..].iter().find_map(|&arm| self.natural(arm)),
             Term::Op(op, args) => {
                 let (inputs, &[output]) = op.ports()? else { return None };
-                port_shape(output, &self.known_ports(inputs, args.ids()))
+                port_shape(output, self.known_ports(inputs, args.ids()))
             }
             _ => None,
         }
@@ -128,38 +128,32 @@ impl Planner<'_> {
         }
         self.natural(args[at]).or_else(|| {
             let (inputs, &[output]) = op.ports()? else { return None };
-            let mut known = self.known_ports(inputs, args);
-            known.push((output, result));
             let port = *inputs.get(at)?;
-            port_shape(port, &known).or_else(|| {
+            port_shape(port, self.known_ports(inputs, args).chain([(output, result)])).or_else(|| {
                 let lanes = if let Size::Fixed(lanes) = port.size { lanes } else { result.rows() };
                 Shape::vector(Scalar::new(port.class, 32)?, lanes)
             })
         })
     }
 
-    fn known_ports(&self, inputs: &[Port], args: &[TermId]) -> SmallVec<[(Port, Shape); MAX_ARGS]> {
-        let mut known = SmallVec::new();
-        for (&port, &arg) in inputs.iter().zip(args) {
-            if let Some(shape) = self.natural(arg) {
-                known.push((port, shape));
-            }
-        }
-        known
+    fn known_ports(&self, inputs: &[Port], args: &[TermId]) -> impl Iterator<Item = (Port, Shape)> {
+        inputs.iter().zip(args).filter_map(|(&port, &arg)| Some((port, self.natural(arg)?)))
     }
 }
 
-/// The type of a port, if those of the op's other ports settle it.
-fn port_shape(port: Port, known: &[(Port, Shape)]) -> Option<Shape> {
-    let scalar = match port.width {
-        Width::Shared => known.iter().find(|(other, _)| other.width == Width::Shared)?.1.scalar(),
-        Width::Fixed(_) if port.class == Class::Bool => Scalar::Bool,
-        Width::Fixed(bits) => Scalar::new(port.class, bits)?,
+/// The type of a port, if those of the op's other ports settle it. The first of them mostly does.
+fn port_shape(port: Port, mut known: impl Iterator<Item = (Port, Shape)>) -> Option<Shape> {
+    let mut scalar = match port.width {
+        Width::Shared => None,
+        Width::Fixed(_) if port.class == Class::Bool => Some(Scalar::Bool),
+        Width::Fixed(bits) => Some(Scalar::new(port.class, bits)?),
         _ => return None,
     };
-    let lanes = match port.size {
-        Size::Fixed(lanes) => lanes,
-        _ => known.iter().find(|(other, _)| !matches!(other.size, Size::Fixed(_)))?.1.rows(),
-    };
-    Shape::vector(scalar, lanes)
+    let mut lanes = if let Size::Fixed(lanes) = port.size { Some(lanes) } else { None };
+    while scalar.is_none() || lanes.is_none() {
+        let (other, shape) = known.next()?;
+        scalar = scalar.or((other.width == Width::Shared).then_some(shape.scalar()));
+        lanes = lanes.or((!matches!(other.size, Size::Fixed(_))).then_some(shape.rows()));
+    }
+    Shape::vector(scalar?, lanes?)
 }

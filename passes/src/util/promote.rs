@@ -10,9 +10,9 @@ use super::ssa::Frontiers;
 #[derive(Clone, Default)]
 struct Accesses {
     /// What it holds at the end of each block that sets it.
-    definitions: SmallVec<[(BlockId, Value); 2]>,
+    definitions: SmallVec<[(BlockId, Value); 4]>,
     /// The loads that no store in their block comes before.
-    loads: SmallVec<[(BlockId, InstId); 2]>,
+    loads: SmallVec<[(BlockId, InstId); 4]>,
 }
 
 /// Turns locals that are only loaded and stored whole into SSA values.

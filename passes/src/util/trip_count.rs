@@ -5,6 +5,8 @@ use nir::{
 };
 use smallvec::SmallVec;
 
+use super::Values;
+
 /// The most instructions that a loop's counters and tests may take.
 const MAX_COUNTING: usize = 64;
 
@@ -94,7 +96,7 @@ type Known = Vec<(InstId, Lanes)>;
 
 impl Counting {
     fn new(body: &Body, test: Value, is_counter: impl Fn(InstId) -> bool, back: usize) -> Option<Self> {
-        let (mut insts, mut pending) = (SmallVec::new(), vec![test]);
+        let (mut insts, mut pending) = (SmallVec::new(), Values::from_slice(&[test]));
         while let Some(value) = pending.pop() {
             let Some(inst) = value.inst().filter(|inst| !insts.contains(inst)) else { continue };
             match body[inst].op {

@@ -1,6 +1,6 @@
 //! Traces a vector's lanes to where they were computed, and finds the one instruction that gathers them.
 
-use nir::{AluOp, Lanes, Scalar, Shape, TypeId, Value};
+use nir::{AluOp, Lanes, Op, Props, Scalar, Shape, TypeId, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::util::Values;
@@ -48,7 +48,8 @@ impl Lane {
 
 /// The operand and lane that an instruction's lane is a copy of.
 fn source_of(rw: &Rewriter, value: Value, lane: usize) -> Option<(Value, usize)> {
-    let (op, srcs) = rw.body.as_alu(value)?;
+    let moves = matches!(rw.body[value.inst()?].op, Op::Alu(op) if op.has(Props::MOVE));
+    let (op, srcs) = moves.then(|| rw.body.as_alu(value))??;
     let width = |value| rw.ty(value).column().map(Shape::lanes);
     let among = |srcs: &[nir::Src], mut lane: usize| {
         for src in srcs {

@@ -12,7 +12,8 @@ use crate::util::{Values, is_storage_only};
 pub const ONE: i32 = 2;
 /// How many packs one plan looks at. What it leaves is a construct, and the start of another plan.
 const MAX_PACKS: usize = 96;
-const USUAL_PACKS: usize = 11;
+/// How many packs a plan has room for at first.
+const USUAL_PACKS: usize = 8;
 /// How many uses of a scalar are looked at.
 const MAX_USES: usize = 16;
 
