@@ -41,6 +41,10 @@ fn a_bad_edit_is_reported_with_its_function_and_instruction() {
     );
     let without_callee = broken_by(|_, module, _| drop(module.remove_function(module.functions().last().unwrap().0)));
     assert_eq!(without_callee, "function @f, instruction 5 (`call`): the callee was removed");
+    let no_cases = broken_by(|body, _, insts| {
+        body.add_construct(insts[3], nir::ConstructKind::Switch(Default::default()), Some(insts[2].into()));
+    });
+    assert!(no_cases.ends_with("a switch has exactly one default"), "{no_cases}");
     let stray_break = broken_by(|body, _, insts| {
         body.set_jump(body.block_of(insts[4]), Jump::Break(body.all_constructs()[1]), &[]);
     });

@@ -61,7 +61,7 @@ impl Nesting {
                 regions.push(regions[place.region as usize].nested(id, &construct.kind, index));
             }
         }
-        let span = |id: ConstructId| places[body[id].regions[0]].position..places[body[id].merge].position;
+        let span = |id: ConstructId| places[body.header(id)].position + 1..places[body[id].merge].position;
         let spans = body.unordered_constructs().map(|id| (id, span(id))).collect();
         Self { regions, places, spans }
     }

@@ -22,12 +22,11 @@ fn evaluate(rw: &mut Rewriter) -> Option<()> {
     if data.attrs != AttrsId::NONE || is_storage_only(rw.module, data.ty) {
         return None;
     }
-    let mut inputs = SmallVec::<[Lanes; 3]>::new();
-    let is_numeric =
-        srcs.iter().all(|&src| rw.module.lanes(src.value).map(|it| inputs.push(it.modified(src))).is_some());
-    let value = match data.ty.shape() {
-        Some(shape) if is_numeric => numeric(rw, op, &inputs, shape, 0)?,
-        None if is_numeric && op.ports().is_some() => {
+    let inputs: Option<SmallVec<[Lanes; 3]>> =
+        srcs.iter().map(|&src| Some(rw.module.lanes(src.value)?.modified(src))).collect();
+    let value = match (inputs, data.ty.shape()) {
+        (Some(inputs), Some(shape)) => numeric(rw, op, &inputs, shape, 0)?,
+        (Some(inputs), None) if op.ports().is_some() => {
             let member = |at| numeric(rw, op, &inputs, rw.module.element_type(data.ty, Some(at))?.shape()?, at);
             let members = (0..2).map(member).collect::<Option<Values>>()?;
             rw.module.composite(data.ty, &members)
