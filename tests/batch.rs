@@ -58,6 +58,24 @@ fn the_output_folder_may_be_the_input_or_lie_in_it() {
 }
 
 #[test]
+fn each_of_many_files_gets_its_own_output_or_error() {
+    let folder = Folder::with(&[("in/050.nir", "fn"), ("out/100.nir/in-the-way", "")]);
+    let shader = |at: usize| KERNEL.replace("helper", &format!("f{at}"));
+    let padding = |at: usize| "\n".repeat(if at % 30 == 29 { 300_000 } else { 0 });
+    (0..200).filter(|&at| at != 50).for_each(|at| folder.write(&format!("in/{at:03}.nir"), shader(at) + &padding(at)));
+    for jobs in [1, 2] {
+        let output = folder.fail(&format!("in --out-dir out -j {jobs} --summary=json"), 1, "2 of 200 files failed");
+        let summary: serde_json::Value = serde_json::from_str(&output.stdout).unwrap();
+        let failed = ["050.nir", "100.nir"].map(|name| std::path::Path::new("in").join(name).display().to_string());
+        assert_eq!(summary["failed"], serde_json::Value::from(failed.to_vec()));
+        for at in (0..200).filter(|at| ![50, 100].contains(at)) {
+            assert_eq!(folder.text(&format!("out/{at:03}.nir")), shader(at));
+            std::fs::remove_file(folder.path(&format!("out/{at:03}.nir"))).unwrap();
+        }
+    }
+}
+
+#[test]
 fn outputs_and_logs_do_not_depend_on_the_threads() {
     let folder = Folder::with(&[]);
     (0..40).for_each(|at| folder.write(&format!("in/{at}.nir"), KERNEL.replace("helper", &format!("f{at}"))));

@@ -17,6 +17,11 @@ use super::{files, tables};
 
 /// As much as a main thread has, so that a file does not fail only in a batch.
 const STACK_BYTES: usize = 8 << 20;
+const MAX_GROUP_FILES: usize = 64;
+/// A group takes no further file once its inputs are this large.
+const FULL_GROUP_BYTES: usize = 192 << 10;
+/// Enough for the threads to end at about the same time.
+const MIN_SHARES_PER_THREAD: usize = 16;
 
 pub(super) fn run(job: &Job, out_dir: &Path) -> Result<(), Failure> {
     let tasks = inputs::plan(job.args, out_dir)?;
@@ -52,22 +57,48 @@ type Ending = (Vec<u8>, Option<Done>);
 
 fn run_all(job: &Job, tasks: &[Task]) -> Result<Vec<Ending>, Failure> {
     let progress = ProgressBar::new(tasks.len() as u64);
-    let run = |task: &Task| {
-        let mut log = Vec::new();
-        let done = job.run(&task.input, Some(&task.output), &mut log);
-        let done = done.inspect_err(|failure| drop(writeln!(log, "{failure}"))).ok();
-        progress.inc(1);
-        (log, done)
+    let run = |share: &[Task]| {
+        let mut endings = Vec::with_capacity(share.len());
+        while endings.len() < share.len() {
+            endings.extend(run_group(job, &share[endings.len()..], &progress));
+        }
+        endings
     };
     let wanted = job.args.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let endings = match wanted.min(tasks.len()) {
-        1 => tasks.iter().map(run).collect(),
+        1 => run(tasks),
         threads => {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
             let pool = pool.map_err(|error| Failure::Refused(format!("cannot start {threads} threads: {error}")))?;
-            pool.install(|| tasks.par_iter().with_max_len(1).map(run).collect())
+            let share = (tasks.len() / (threads * MIN_SHARES_PER_THREAD)).clamp(1, MAX_GROUP_FILES);
+            pool.install(|| tasks.par_chunks(share).with_max_len(1).flat_map_iter(run).collect())
         }
     };
     progress.finish_and_clear();
     Ok(endings)
+}
+
+/// Does the first few tasks, a stage at a time: on small files, the operating system's code and ours would otherwise
+/// keep pushing each other out of the caches.
+fn run_group(job: &Job, tasks: &[Task], progress: &ProgressBar) -> Vec<Ending> {
+    let (mut inputs, mut bytes) = (Vec::new(), 0);
+    while inputs.len() < tasks.len().min(MAX_GROUP_FILES) && bytes < FULL_GROUP_BYTES {
+        let input = files::read_shader(&tasks[inputs.len()].input);
+        bytes += input.as_ref().map_or(0, Vec::len);
+        inputs.push(input);
+    }
+    let mut outputs = Vec::new();
+    for (task, input) in tasks.iter().zip(inputs) {
+        let mut log = Vec::new();
+        let output = input.and_then(|input| job.produce(&task.input, &input, Some(&task.output), &mut log));
+        outputs.push((output, log));
+        progress.inc(1);
+    }
+    let mut endings = Vec::new();
+    for (task, (output, mut log)) in tasks.iter().zip(outputs) {
+        let done = output.and_then(|(bytes, done)| files::write(&task.output, &bytes).map(|()| done));
+        let done = done.inspect_err(|failure| drop(writeln!(log, "{failure}"))).ok();
+        endings.push((log, done));
+    }
+    endings
 }

@@ -72,29 +72,40 @@ impl Write for SharedLog<'_, '_> {
 impl Job<'_> {
     /// With no output, text goes to standard output. Warnings and what listeners print go to the log.
     pub fn run(&self, input: &Path, output: Option<&Path>, log: &mut dyn Write) -> Result<Done, Failure> {
-        let name = files::name(input);
         if output.is_some_and(is_wgsl) {
             return Err(Failure::usage("WGSL cannot be written; name the output *.spv or *.nir"));
         }
-        let bytes = files::read_shader(input)?;
-        let implied = output.map_or(Emit::Text, |output| Emit::named(output).unwrap_or(Format::of(&bytes).into()));
+        let (bytes, done) = self.produce(input, &files::read_shader(input)?, output, log)?;
+        files::write(output.unwrap_or(Path::new("-")), &bytes)?;
+        Ok(done)
+    }
+
+    /// Gives the contents of the output for those of the input, and touches neither file.
+    pub fn produce(
+        &self,
+        input: &Path,
+        bytes: &[u8],
+        output: Option<&Path>,
+        log: &mut dyn Write,
+    ) -> Result<(Vec<u8>, Done), Failure> {
+        let name = files::name(input);
+        let implied = output.map_or(Emit::Text, |output| Emit::named(output).unwrap_or(Format::of(bytes).into()));
         let format = self.args.emit.unwrap_or(implied);
         if self.args.check && !matches!(format, Emit::Spirv | Emit::Text) {
             return Err(Failure::usage("--check needs a shader as the output"));
         }
         let (bytes, done) = self.guard(input, format, |running| {
-            let converted = self.convert(&bytes, &name, format, running, SharedLog(&RefCell::new(&mut *log)));
+            let converted = self.convert(bytes, &name, format, running, SharedLog(&RefCell::new(&mut *log)));
             let (output, done) = converted.map_err(|error| Failure::of_input(&name, error))?;
             if self.args.check {
-                self.check(&name, &bytes, &output, log)?;
+                self.check(&name, bytes, &output, log)?;
             }
             Ok((output, done))
         })?;
         if format == Emit::Spirv {
             self.args.spirv_opt.check_limits(&name, &bytes)?;
         }
-        files::write(output.unwrap_or(Path::new("-")), &bytes)?;
-        Ok(done)
+        Ok((bytes, done))
     }
 
     fn convert(
