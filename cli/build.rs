@@ -1,6 +1,6 @@
-//! Links the optimized tools so that they start quickly on Linux.
+//! Links an optimized `nir-opt` so that it starts quickly on Linux.
 //!
-//! A build system starts `nir-opt` once for each shader, and a small shader takes less time to optimize than shared
+//! A build system starts it once for each shader, and a small shader takes less time to optimize than shared
 //! libraries take to load, or code to be paged in.
 
 use std::error::Error;
@@ -28,7 +28,9 @@ fn main() -> Result<()> {
     if !flags.contains("crt-static") {
         use_if_they_work(&static_arguments(&folder)?, &folder, &flags)?;
     }
-    use_if_they_work(&[format!("-T{}", path::absolute(LAYOUT)?.display())], &folder, &flags)
+    use_if_they_work(&[format!("-T{}", path::absolute(LAYOUT)?.display())], &folder, &flags)?;
+    // Linux caches a file that is written through a mapping in small pages, where a copy of it gets large ones.
+    use_if_they_work(&["-Wl,--no-mmap-output-file".to_owned()], &folder, &flags)
 }
 
 /// `-C target-feature=+crt-static` is the usual way, but a package cannot ask for it.
@@ -48,7 +50,7 @@ fn use_if_they_work(arguments: &[String], folder: &Path, flags: &str) -> Result<
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     rustc.args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
     if rustc.status()?.success() && Command::new(probe).status().is_ok_and(|status| status.success()) {
-        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bin=nir-opt={argument}"));
     }
     Ok(())
 }

@@ -2,10 +2,21 @@
    Each function has a section that is named after it; `?` stands for the length before each part of its path.
    A function that is missing here only costs a page fault. */
 SECTIONS {
-  .text.hot-code : {
-    *(.text.main .text.*nir_opt?main* .text.*nir_opt*optimizer*)
-    *(.text.*tool?main* .text.*tool?run_one* .text.*tool?job* .text.*tool?files* .text.*tool?heap* .text.*tables??statistics*)
-    *(.text.*tool*args* .text.*tool*spirv_opt* .text.*tool*emit* .text.*RunningPass* .text.*madvise?*)
+  /* Some of this runs before `main` has asked for huge pages. It lies far from the hot code, which Linux would
+     otherwise read ahead into small ones. */
+  .text.start-code : {
+    *crt*.o(.text) *(.text.main .text.*nir_opt?main* .text.*madvise?* .text.*__rust_* .text.*btree*remove*)
+    *(.text.*std?sys* .text.*std?sync* .text.*std?io* .text.*std?fs* .text.*std?path* .text.*std?env*)
+  }
+  .init : { KEEP(*(SORT_NONE(.init))) }
+  .fini : { KEEP(*(SORT_NONE(.fini))) }
+} INSERT AFTER .text;
+
+SECTIONS {
+  .text.hot-code : ALIGN(2M) {
+    *(.text.*tool?main*)
+    *(.text.*nir_opt*optimizer* .text.*tool?run_one* .text.*tool?job* .text.*tool?files* .text.*tool?heap* .text.*tables??statistics*)
+    *(.text.*tool*args* .text.*tool*spirv_opt* .text.*tool*emit* .text.*RunningPass*)
     *(.text.*clap_builder?parser* .text.*clap_builder*builder* .text.*clap_builder?util* .text.*mkeymap* .text.*clap_lex*)
 
     *(.text.*nir_spirv?read* .text.*nir_spirv?write* .text.*nir_spirv?binary* .text.*nir_spirv?grammar* .text.*nir_spirv?mapping*)
@@ -23,7 +34,6 @@ SECTIONS {
     *(.text.*alloc*vec* .text.*alloc?rc* .text.*alloc?str* .text.*alloc?fmt* .text.*SpecToString* .text.*drop_in_place*)
     *(.text.*core*iter* .text.*core?cell* .text.*core?ops* .text.*core?str* .text.*core?hash* .text.*core?fmt*)
     *(.text.*sort?shared* .text.*sort?unstable* .text.*core?array* .text.*core?error* .text.*rotate_left*)
-    *(.text.*SliceContains* .text.*type_id* .text.*__rust_*)
-    *(.text.*std?sys* .text.*std?sync* .text.*std?io* .text.*std?fs* .text.*std?path* .text.*std?env*)
+    *(.text.*SliceContains* .text.*type_id*)
   }
 } INSERT BEFORE .text;

@@ -15,7 +15,7 @@ fn module(functions: usize) -> String {
     (0..functions).map(|number| format!("fn @f{number}() {{\n}}\n")).collect::<Vec<_>>().join("\n")
 }
 
-/// The kilobytes in use of the mappings that were advised to take huge pages.
+/// The kilobytes of data in the mappings that were advised to take huge pages.
 fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
     let stdin = std::fs::File::open(folder.path("large.nir")).unwrap();
     let mut child = folder.command(input).stdin(stdin).stdout(Stdio::piped()).spawn().unwrap();
@@ -23,7 +23,7 @@ fn advised_kilobytes(folder: &Folder, input: &str) -> usize {
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     let mappings = std::fs::read_to_string(format!("/proc/{}/smaps", child.id())).unwrap();
     assert!(child.wait_with_output().unwrap().status.success());
-    let advised = mappings.split("\nRss:").filter(|fields| fields.split_whitespace().any(|flag| flag == "hg"));
+    let advised = mappings.split("\nAnonymous:").filter(|fields| fields.split_whitespace().any(|flag| flag == "hg"));
     advised.map(|fields| fields.split_whitespace().next().unwrap().parse::<usize>().unwrap()).sum()
 }
 
