@@ -75,9 +75,6 @@ impl Range {
     /// The numbers from `low` to `high`, which wrap if the type cannot hold them.
     pub fn between(bits: u32, low: i128, high: i128) -> Self {
         let (numbers, full) = (Interval::new(low, high), Self::full(bits));
-        if 0 <= low && low <= high && high <= full.signed.high {
-            return Self { unsigned: numbers, signed: numbers, ones: ones_up_to(high), bits };
-        }
         Self { unsigned: numbers.wrapped(full.unsigned), signed: numbers.wrapped(full.signed), ..full }.tightened()
     }
 
@@ -108,7 +105,7 @@ impl Range {
             return full;
         }
         let unsigned = self.unsigned.meet(self.signed.wrapped(full.unsigned));
-        let ones = self.ones & ones_up_to(unsigned.high);
+        let ones = self.ones & u64::MAX.unbounded_shr((unsigned.high as u64).leading_zeros());
         let aligned = unsigned.high as u64 & u64::MAX.unbounded_shl(ones.trailing_zeros());
         let unsigned = unsigned.meet(Interval::new(0, aligned.min(ones).into()));
         let signed = self.signed.meet(unsigned.wrapped(full.signed));
@@ -215,11 +212,6 @@ impl Range {
             _ => return None,
         })
     }
-}
-
-/// The bits that a number from 0 to this one may have.
-fn ones_up_to(high: i128) -> u64 {
-    u64::MAX.unbounded_shr((high as u64).leading_zeros())
 }
 
 #[cfg(test)]

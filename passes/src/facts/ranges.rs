@@ -193,7 +193,6 @@ impl Walk<'_> {
                     None
                 }
                 (_, &[a, b]) => Range::after(op, bits, &[self.range(a.value)?, self.range(b.value)?]),
-                (_, &[a]) => Range::after(op, bits, &[self.range(a.value)?]),
                 (_, srcs) => {
                     let ranges = srcs.iter().map(|src| self.range(src.value));
                     Range::after(op, bits, &ranges.collect::<Option<SmallVec<[Range; 3]>>>()?)

@@ -2,7 +2,7 @@
 
 use nir::{AluOp, Body, Deref, Flags, Index, InstId, Intrinsic, Lanes, Module, Op, Scalar, Shape, Src, TypeId, Value};
 
-use crate::util::{SHAPE, emit, operands, plain_srcs};
+use crate::util::{SHAPE, emit, emit_data, operands, plain_srcs};
 use crate::{Context, Outcome, PassResult};
 
 pub fn expand_modifiers(body: &mut Body, cx: &mut Context) -> PassResult {
@@ -51,8 +51,7 @@ fn expand_saturate(body: &mut Body, module: &mut Module, inst: InstId) -> Option
     let (mut data, srcs) = (body[inst], operands(body, inst));
     let shape = data.ty.column().filter(|_| data.flags.contains(Flags::SAT))?;
     data.flags.remove(Flags::SAT);
-    let unclamped = emit(body, inst, data.op, data.ty, &srcs);
-    body.set_data(unclamped, data);
+    let unclamped = emit_data(body, inst, data, &srcs);
     let [zero, one] = [0.0, 1.0].map(|limit| module.numeric(&Lanes::splat(shape, shape.scalar().encode_float(limit))));
     let clamp = nir::InstData::new(AluOp::Nclamp, data.ty).with_flags(data.flags);
     body.rewrite(inst, clamp, &plain_srcs(&[unclamped.into(), zero, one]));

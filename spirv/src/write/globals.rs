@@ -133,25 +133,20 @@ impl<'m> Writer<'m> {
     fn find_value(&mut self, value: Value) -> Result<Id> {
         let global =
             Global::of_value(self.module, value).ok_or_else(|| unsupported("it names a variable that was removed"))?;
-        if let (Value::Const(constant), Global::Scalar(scalar, bits)) = (value, global) {
-            // The next use then needs no hashing.
-            return self.scalar(scalar, bits).inspect(|&id| _ = self.globals.constant_ids.insert(constant, id));
-        }
-        if let Some(id) = self.globals.id(global) {
-            return Ok(id);
-        }
         // A forward pointer must be complete before anything but a type uses it.
-        self.ty(self.module.type_of(value).unwrap_or(TypeId::VOID))?;
-        self.global(global)
+        if self.globals.id(global).is_none() {
+            self.ty(self.module.type_of(value).unwrap_or(TypeId::VOID))?;
+        }
+        let id = self.global(global)?;
+        if let Value::Const(constant) = value {
+            // A scalar goes by its contents, and this spares its next use the hashing.
+            self.globals.set_id(Global::Constant(constant), id);
+        }
+        Ok(id)
     }
 
     pub(super) fn scalar(&mut self, scalar: Scalar, bits: u64) -> Result<Id> {
-        if let Some(id) = self.globals.id(Global::Scalar(scalar, bits)) {
-            return Ok(id);
-        }
-        let id = self.declare_scalar([Op::ConstantFalse, Op::ConstantTrue, Op::Constant], scalar, bits)?;
-        self.globals.set_id(Global::Scalar(scalar, bits), id);
-        Ok(id)
+        self.global(Global::Scalar(scalar, bits))
     }
 
     pub(super) fn u32(&mut self, value: u32) -> Result<Id> {
@@ -268,7 +263,9 @@ impl<'m> Writer<'m> {
         match global {
             Global::Type(ty) => self.declare_any_type(module.ty(ty)),
             Global::Image(image) => self.declare_image(image),
-            Global::Scalar(scalar, bits) => self.scalar(scalar, bits),
+            Global::Scalar(scalar, bits) => {
+                self.declare_scalar([Op::ConstantFalse, Op::ConstantTrue, Op::Constant], scalar, bits)
+            }
             Global::Constant(id) => match &module[id].kind {
                 ConstKind::Composite(elements) => {
                     let elements = elements.iter().map(|&element| self.value(element)).collect::<Result<Words>>()?;
